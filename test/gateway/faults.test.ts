@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { waitUntil } from "../support/services.ts";
 import { latch, PROTOCOLS, setUp, tokensOf, webServer } from "./harness.ts";
 
@@ -10,6 +10,16 @@ const inTurn =
   (...behaviours) =>
   () =>
     behaviours.shift();
+
+/** From now on the gateway's clock moves only as the test says, however loaded the machine is. */
+function stopTime() {
+  let now = performance.now();
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  return (ms) => {
+    now += ms;
+  };
+}
 
 describe("the provider's faults", () => {
   test.each([{ status: 429 }, { status: 500 }, { status: 529 }, { cut: "reset" }, { cut: "end" }])(
@@ -34,7 +44,7 @@ describe("the provider's faults", () => {
     await waitUntil("the back-off", () => provider.requests.length === 1 && trial.waitedMs() > 0);
     const other = await open({ choice: { model: "m" } });
     other.trial.chat({ messages: [] });
-    await waitUntil("the other trial to be held", () => other.trial.waitedMs() > 30);
+    await waitUntil("the other trial to be held", () => other.trial.waitedMs() > 600);
     expect(provider.requests).toHaveLength(1);
     await other.trial.close();
     const elsewhere = await open({ choice: { provider: "scripted" } });
@@ -147,6 +157,19 @@ describe("nothing that the agent does voids its trial", () => {
     expect(text + JSON.stringify(closed)).not.toContain(provider.env.OPENAI_API_KEY);
   });
 
+  test("hanging up during a 429 sooner than any model answers", async () => {
+    const pass = stopTime();
+    const { ask, trial, provider } = await setUp({
+      reply: () => ({ status: 429, headers: { "retry-after": "100" } }),
+    });
+    ask("chat").catch(() => {});
+    await waitUntil("the back-off", () => {
+      pass(1);
+      return provider.requests.length === 1 && trial.waitedMs() > 0;
+    });
+    expect((await trial.close()).stop).toBeNull();
+  });
+
   test("a 401 from an endpoint that the key is not meant for", async () => {
     const { url } = await webServer((_, response) => response.writeHead(401).end());
     const { post, trial } = await setUp({ env: { OPENAI_BASE_URL: url }, egress: { allow: ["provider:*"] } });
@@ -218,15 +241,28 @@ describe("a fault that could be either side's is put to the test", () => {
   }
   const choking = (body) => (body.includes("too long") ? 500 : 200);
 
+  const slowOnHard = (body) => (body.includes("hard") ? undefined : 200);
+  const hungOnce = (_, count) => (count > 1 ? 200 : undefined);
+
   test.each([
-    ["silent to all", () => undefined, "provider_error"],
-    ["slow on this request alone", (body) => (body.includes("hard") ? undefined : 200), undefined],
-  ])("a provider that is %s", async (_, statusOf, kind) => {
+    ["silent to all", () => undefined, 0, "provider_error", 2],
+    ["slow on this request, each time", slowOnHard, 5000, undefined, 3],
+    ["hung on one connection", hungOnce, 600_000, "provider_error", 3],
+    ["given no time to answer", hungOnce, 0, undefined, 2],
+  ])("a provider that is %s", async (_, statusOf, silentMs, kind, requests) => {
     const { ask, trial, bodies } = await setUpWith(statusOf);
+    const pass = stopTime();
     ask("chat", { prompt: "hard" }).catch(() => {});
     await waitUntil("the call", () => bodies.length === 1);
+    pass(silentMs);
     expect((await trial.close()).stop?.kind).toBe(kind);
-    expect(bodies).toHaveLength(2);
+    expect(bodies).toHaveLength(requests);
+  });
+
+  test("a 500 for the very first request alone goes back to the agent", async () => {
+    const { ask, trial } = await setUpWith(choking);
+    expect((await ask("chat", { prompt: "too long" })).status).toBe(500);
+    expect((await trial.close()).stop).toBeNull();
   });
 
   test("a 500 for one request alone goes back to the agent, but not for ever", async () => {
@@ -244,7 +280,9 @@ describe("a fault that could be either side's is put to the test", () => {
     ["for every request", (_, count) => (count > 1 ? 500 : 200), "provider_error"],
     ["that does not come again", (_, count) => (count === 2 ? 500 : 200), "provider_error"],
   ])("an agent that quits in the back-off after a 500 %s", async (_, statusOf, kind) => {
+    const pass = stopTime();
     const { ask, trial } = await setUpWith((body, count) => {
+      if (count === 2) pass(1000);
       if (count === 2) void trial.close();
       return statusOf(body, count);
     }, "1m");

@@ -112,6 +112,24 @@ describeWith(["postgres"], "the chat adapter", () => {
     expect(result.trial("a")).toMatchObject({ status: "lost", end: "provider_error", attempts: 3 });
   });
 
+  test("fails a trial, with no further try, whose first request the provider chokes on", async () => {
+    const { result } = await runWith(
+      { reply: ({ messages }) => (messages[0]?.text === "Too long" ? { status: 500 } : { text: "yes" }) },
+      { ...oneCase, cases: [{ ...oneCase.cases[0], prompt: "Too long" }] },
+      () => ({ providers: { openai: { retry_for: "1ms" } } }),
+    );
+    expect(result.trial("a")).toMatchObject({ status: "failed", attempts: 1 });
+  });
+
+  test("runs a trial again whose time went on one hung connection", async () => {
+    let calls = 0;
+    const { result } = await runWith(
+      { reply: () => (++calls === 1 ? { cut: "stall" } : { text: "yes" }) },
+      { ...oneCase, limits: { trial: { timeout: "4s" } } },
+    );
+    expect(result.trial("a")).toMatchObject({ status: "passed", attempts: 2 });
+  });
+
   test("makes the experiment invalid when the key is rejected", async () => {
     const { result } = await runWith({ reply: () => ({ status: 401 }) }, oneCase);
     expect(result.verdict).toBe("invalid");

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { NO_TOKENS, type Tokens } from "../../../shared/admission/prices.ts";
 import type { Step } from "../../../shared/evidence/trajectory.ts";
 import { checkHostedTools } from "../egress/hosted-tools.ts";
@@ -58,7 +59,9 @@ export class ModelCalls {
     const raw = JSON.stringify(metered?.body ?? body);
     const billable = { model, bytes: Buffer.byteLength(raw), maxOutput: protocol.maxOutput(body), prices };
 
+    const askedAt = performance.now();
     const release = await this.#meter.admit(() => mostFor(billable, this.#largest), caller.gone);
+    const hangUp = addAbortListener(caller.gone, () => this.#tally.noteHangUp(performance.now() - askedAt));
     try {
       const step = recorder.begin(request, provider.name);
       const observed = this.#options.observe?.({
@@ -81,6 +84,7 @@ export class ModelCalls {
         beforeGivingUp: (description) => this.#refuseUnlessOutage(description),
       });
     } finally {
+      hangUp[Symbol.dispose]();
       release();
     }
   }

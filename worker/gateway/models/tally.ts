@@ -7,6 +7,17 @@ import type { Try } from "../upstream/try-provider.ts";
 import { isSameModel } from "./model-names.ts";
 
 const MOST_NAMES = 1000;
+/** An agent that hangs up sooner would have missed a healthy provider's answer too. */
+const SHORTEST_PATIENCE_MS = 500;
+
+interface Setback {
+  at: number;
+  cause: string;
+  /** The gateway kept it from the agent, to which it was only a slow answer. */
+  hidden: boolean;
+  /** Present while it has yet to be shown to be the provider's. */
+  stands?: () => Promise<boolean>;
+}
 
 function distinct(names: string[]): string[] {
   return [...new Set(names)].slice(0, MOST_NAMES);
@@ -24,14 +35,20 @@ export class Tally {
   readonly #turns = new Set<Step>();
   /** Answers that the provider broke off, by the request that would make up for them. */
   readonly #brokenOff = new Map<string, Step[]>();
-  /** The latest fault that no answer has followed. With `stands`, it has yet to be shown to be the provider's. */
-  #unrecovered: { at: number; cause: string; stands?: () => Promise<boolean> } | undefined;
+  /** The latest fault that no answer has followed. */
+  #unrecovered: Setback | undefined;
+  /** The longest that the agent waited for a call that it gave up. */
+  #patienceMs = 0;
   /** When the latest call that got an answer began. */
   #answeredAt = 0;
 
   noteHeldBack(provider: string): void {
     const cause = `the provider ${provider} asked for a pause, and the agent did not wait that long`;
-    this.#unrecovered ??= { at: performance.now(), cause };
+    this.#unrecovered ??= { at: performance.now(), cause, hidden: true };
+  }
+
+  noteHangUp(waitedMs: number): void {
+    this.#patienceMs = Math.max(this.#patienceMs, waitedMs);
   }
 
   note(request: ModelRequest, step: Step, tried: Try, hidden: boolean, stands: () => Promise<boolean>): void {
@@ -39,10 +56,8 @@ export class Tally {
     this.scripted ||= tried.scripted;
     if (tried.billed && !hidden) this.#turns.add(step);
     if (fault && fault.blame !== "request") {
-      // Before its first answer an agent has tried nothing, so running it again is no second chance.
-      const doubtful = tried.status === 500 && this.#turns.size > 0;
       const cause = `the provider ${step.provider} failed: ${step.error}`;
-      this.#unrecovered = { at: performance.now(), cause, stands: doubtful ? stands : undefined };
+      this.#unrecovered = { at: performance.now(), cause, hidden, ...(tried.status === 500 && { stands }) };
       if (!hidden)
         this.#brokenOff.set(digest(request), [...(this.#brokenOff.get(digest(request)) ?? []), step]);
       return;
@@ -52,8 +67,8 @@ export class Tally {
       this.#unrecovered = undefined;
     if (!tried.abandoned) this.#answeredAt = Math.max(this.#answeredAt, tried.startedAt);
     else if (tried.startedAt > this.#answeredAt) {
-      const cause = `the provider ${step.provider} left a call unanswered, and then a small one too`;
-      this.#unrecovered ??= { at: tried.startedAt, cause, stands };
+      const cause = `the provider ${step.provider} left a call hanging`;
+      this.#unrecovered ??= { at: tried.startedAt, cause, hidden: false, stands };
     }
     if (fault || this.#brokenOff.size === 0) return;
     for (const redone of this.#brokenOff.get(digest(request)) ?? []) this.#turns.delete(redone);
@@ -71,7 +86,8 @@ export class Tally {
 
   /** An agent that did get its answers cannot void its trial by also asking for what it may not have. */
   async stop(objection: string | undefined): Promise<Stop | null> {
-    const outage = await this.outage();
+    const quit = this.#unrecovered?.hidden && this.#patienceMs < SHORTEST_PATIENCE_MS;
+    const outage = quit ? undefined : await this.outage();
     if (outage) return { kind: "provider_error", cause: outage };
     if (objection === undefined || this.#turns.size > 0) return null;
     return { kind: "invalid", cause: label(`no model could be called: ${objection}`, LONGEST_CAUSE) };

@@ -4,6 +4,9 @@ import { NOWHERE } from "./read-answer.ts";
 import { type Try, tryProvider } from "./try-provider.ts";
 
 const SHORTEST_WAIT_MS = 2000;
+/** A shorter silence is ordinary, and so is one answer that takes a few times as long as the next. */
+const SHORTEST_HANG_MS = 2000;
+const HANG_FACTOR = 5;
 
 /** A request to the same model that takes it next to no time. */
 function smallestRequest({ provider, exchange: { protocol, request } }: Call): string {
@@ -15,13 +18,13 @@ function smallestRequest({ provider, exchange: { protocol, request } }: Call): s
 }
 
 /** It passes the queue, whose slots may all be held by calls that hang. */
-async function tryAside({ provider, exchange, state, onAside }: Call, body: string | Buffer): Promise<Try> {
+async function tryAside(
+  { provider, exchange, state, onAside }: Call,
+  body: string | Buffer,
+  waitMs = Math.max(provider.retry_ms, SHORTEST_WAIT_MS),
+): Promise<Try> {
   await state.mayForward();
-  const request = {
-    ...exchange.request,
-    body,
-    signal: AbortSignal.timeout(Math.max(provider.retry_ms, SHORTEST_WAIT_MS)),
-  };
+  const request = { ...exchange.request, body, signal: AbortSignal.timeout(Math.ceil(waitMs)) };
   const tried = await tryProvider({ ...exchange, request, sink: NOWHERE });
   onAside?.(tried, Buffer.byteLength(body));
   return tried;
@@ -29,12 +32,14 @@ async function tryAside({ provider, exchange, state, onAside }: Call, body: stri
 
 /**
  * A silent provider looks like a slow model, and a 500 may be a server's answer to a bad request. So the provider is
- * at fault only if it also fails a small request of ours, or if the 500 does not come again.
+ * at fault only if it also fails a small request of ours, or if the 500 or the silence does not come again.
  */
-export async function isProvidersFault(call: Call, { status }: Try): Promise<boolean> {
+export async function isProvidersFault(call: Call, { status, silentMs }: Try): Promise<boolean> {
+  const { body } = call.exchange.request;
   const askedAt = performance.now();
   const small = await tryAside(call, smallestRequest(call));
   const answers = small.status !== undefined && (!small.fault || (small.status >= 400 && small.status < 500));
-  if (status !== 500) return !answers && call.queue.servedAt < askedAt;
-  return !answers || (await tryAside(call, call.exchange.request.body)).status !== 500;
+  if (status === 500) return !answers || (await tryAside(call, body)).status !== 500;
+  if (!answers && call.queue.servedAt < askedAt) return true;
+  return silentMs >= SHORTEST_HANG_MS && !(await tryAside(call, body, silentMs / HANG_FACTOR)).fault;
 }

@@ -43,6 +43,8 @@ export interface Try {
   scripted: boolean;
   /** On the `performance` clock. */
   startedAt: number;
+  /** When it was abandoned, how long nothing of the answer had come. */
+  silentMs: number;
 }
 
 function passedHeaders(headers: IncomingHttpHeaders, redactor: Redactor): OutgoingHttpHeaders {
@@ -70,7 +72,9 @@ export async function tryProvider({
     billed: false,
     scripted: false,
     startedAt,
+    silentMs: 0,
   };
+  let heardAt = startedAt;
   try {
     const incoming = await send(request);
     const { status, headers } = incoming;
@@ -85,6 +89,7 @@ export async function tryProvider({
 
     if (served && reading && headers["content-type"]?.includes("text/event-stream")) {
       await relayEvents(incoming, reading, (text) => {
+        heardAt = performance.now();
         start();
         sink.write(text);
       });
@@ -113,6 +118,7 @@ export async function tryProvider({
     const whole = reply.complete && reply.outputTokens !== undefined;
     result.fault = whole || reply.error ? faultOfReply(reply) : { blame, description };
     result.abandoned = abandoned && !whole;
+    if (result.abandoned) result.silentMs = performance.now() - heardAt;
     if (whole && result.delivered) sink.end();
     else if (result.delivered || blame === "request") sink.cut();
   }

@@ -1,3 +1,4 @@
+import { Batches } from "./batches.ts";
 import type { BlobStore } from "./blobs/store.ts";
 import type { Database } from "./db/database.ts";
 import type { StoredDesign } from "./reads/design.ts";
@@ -33,6 +34,7 @@ export interface Services extends AppOptions {
   now: () => number;
   signals: Signals;
   presence: Presence;
+  batches: Batches;
   /** Only what never changes is cached, so copies of the API cannot disagree. */
   designs: Recent<StoredDesign>;
   objections: Recent<string[]>;
@@ -52,6 +54,7 @@ export function createServices(options: AppOptions): Services {
     now: options.now ?? Date.now,
     signals: new Signals(),
     presence: new Presence(graceMs),
+    batches: new Batches(),
     designs: new Recent(256),
     objections: new Recent(100_000),
     due: { sweep: 0, retention: 0 },

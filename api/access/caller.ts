@@ -31,15 +31,18 @@ function isSameSecret(given: string, known: string): boolean {
 }
 
 export async function authenticate(
-  { db, adminToken }: Services,
+  { db, adminToken, batches }: Services,
   secret: string | undefined,
 ): Promise<Caller> {
   if (!secret) throw new Problem("unauthenticated", "Send a token, as `Authorization: Bearer TOKEN`.");
   if (isSameSecret(secret, adminToken)) return { id: "admin", role: "admin", project: null };
-  const [caller] = await db
-    .select({ id: tokens.id, role: tokens.role, project: tokens.project })
-    .from(tokens)
-    .where(and(eq(tokens.hash, await hashSecret(secret)), isNull(tokens.revoked_at)));
+  const caller = await batches.join(`token ${secret}`, secret, async (all) => {
+    const [found] = await db
+      .select({ id: tokens.id, role: tokens.role, project: tokens.project })
+      .from(tokens)
+      .where(and(eq(tokens.hash, await hashSecret(secret)), isNull(tokens.revoked_at)));
+    return all.map(() => found);
+  });
   if (caller) return caller;
   throw new Problem("unauthenticated", "The token is unknown or revoked. Ask an admin for a new one.");
 }

@@ -34,10 +34,16 @@ function checkHash(claimed: string, actual: Hash): void {
   );
 }
 
+/** The experiment, if there is one, holds the blobs from the start. */
+export interface Owner {
+  project: string;
+  experiment?: string;
+}
+
 /** Each upload gets an object of its own, so a bad one can never replace a good blob. */
 async function save(
   services: Services,
-  project: string,
+  { project, experiment }: Owner,
   write: (key: string) => Promise<(Slice & BlobRef)[]>,
 ): Promise<void> {
   const key = `blobs/${randomHex(16)}`;
@@ -54,7 +60,11 @@ async function save(
           from json_to_recordset(${json(written)}) as given (hash text, key text, start bigint, size bigint)
           order by hash
           on conflict (hash, project) do update set idle_since = excluded.idle_since
-          returning key
+          returning key, hash
+        ), held as (
+          insert into blob_uses (holder, project, hash)
+          select holder, ${project}, hash from saved, cast(${experiment ?? null} as text) holder where holder is not null
+          on conflict do nothing
         )
         delete from garbage where prefix = ${key} and prefix in (select key from saved) returning 1`,
   );
@@ -66,7 +76,7 @@ export async function saveBatch(services: Services, project: string, batch: Smal
   const distinct = new Map(batch.map(({ hash, bytes }) => [hash, bytes]));
   const hashes = [...distinct.keys()];
   if (hashes.length === 0) return;
-  await save(services, project, async (key) => {
+  await save(services, { project }, async (key) => {
     const slices = await putPack(services.blobs, key, [...distinct.values()]);
     return slices.map((slice, at) => ({ ...slice, hash: hashes[at] as Hash }));
   });
@@ -74,7 +84,7 @@ export async function saveBatch(services: Services, project: string, batch: Smal
 
 export function saveStream(
   services: Services,
-  project: string,
+  owner: Owner,
   { hash, size }: BlobRef,
   body: ReadableStream<Uint8Array>,
 ): Promise<void> {
@@ -83,7 +93,7 @@ export function saveStream(
       throw new Problem("invalid", `The blob ${hash} does not have the ${size} bytes that its size states.`);
     }
   });
-  return save(services, project, async (key) => {
+  return save(services, owner, async (key) => {
     checkHash(hash, await services.blobs.putStream(key, exact, size));
     return [{ hash, key, start: 0, size }];
   });

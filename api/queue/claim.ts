@@ -43,11 +43,16 @@ async function candidatesFor(services: Services, worker: WorkerRow): Promise<Wai
   return candidates;
 }
 
-function lease(services: Services, worker: WorkerRow, each: Waiting, count: number): Promise<Lease[]> {
-  if (!each.has_caps) return takeTrials(services, services.db, worker, each.id, { count, allowance: null });
-  return services.db.transaction(async (tx) => {
-    const books = await openBooks(services, tx, each.project, each.id);
-    return takeTrials(services, tx, worker, each.id, grantLeases(books, count));
+function lease(services: Services, worker: WorkerRow, each: Waiting, wanted: number): Promise<Lease[]> {
+  const { db, batches } = services;
+  const { id, project, has_caps } = each;
+  return batches.join(`claim ${id} ${has_caps}`, { worker, wanted }, (takers) => {
+    const count = takers.reduce((sum, taker) => sum + taker.wanted, 0);
+    if (!has_caps) return takeTrials(services, db, id, takers, { count, allowance: null });
+    return db.transaction(async (tx) => {
+      const books = await openBooks(services, tx, project, id);
+      return takeTrials(services, tx, id, takers, grantLeases(books, count));
+    });
   });
 }
 

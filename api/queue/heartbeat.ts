@@ -10,9 +10,11 @@ import { costCapReached, endExperiment } from "../lifecycle/finish.ts";
 import type { Services } from "../services.ts";
 import { type TopUp, topUp } from "./allowances.ts";
 import { openBooks, pauseKey } from "./books.ts";
-import { findLeases, withLeases } from "./find-leases.ts";
+import { findLeases, type KnownLease, withLeases } from "./find-leases.ts";
 import { settleAttempts } from "./settle-attempts.ts";
 import { noteSeen } from "./workers.ts";
+
+type Beat = KnownLease & { message: HeartbeatRequest["leases"][number] };
 
 const ORDERS: Record<TopUp["action"], Renewal["order"]> = {
   "go on": "live",
@@ -60,35 +62,47 @@ async function fund(
   return renewals;
 }
 
+/** Gives, by lease id, the answer for each of an experiment's leases that still holds. */
+async function renew(services: Services, experiment: string, beats: Beat[]): Promise<Map<string, Renewal>> {
+  const wanting = new Set(beats.filter(({ message }) => message.wants_more).map(({ id }) => id));
+  const news = beats.map(({ trial, attempt, token, message }) => ({
+    trial,
+    attempt,
+    token,
+    spent_usd: message.spent_usd,
+  }));
+  const settled = await settleAttempts(services, services.db, experiment, news);
+  const renewals = new Map<string, Renewal>();
+  const wants = new Map<string, boolean>();
+  for (const { accepted, funded, allowance_usd, waits_for, ...key } of settled) {
+    if (!accepted) continue;
+    const id = leaseId({ experiment, ...key });
+    const capChanged = funded === (allowance_usd === null);
+    if (capChanged || waits_for !== null || (funded && wanting.has(id))) wants.set(id, wanting.has(id));
+    else renewals.set(id, { id, order: "live", allowance_usd });
+  }
+  const [first] = settled;
+  if (!first || wants.size === 0) return renewals;
+  for (const renewal of await fund(services, first.project, experiment, wants))
+    renewals.set(renewal.id, renewal);
+  return renewals;
+}
+
 export async function heartbeat(
   services: Services,
   caller: Caller,
   { worker, leases }: HeartbeatRequest,
 ): Promise<HeartbeatResponse> {
   await noteSeen(services, caller, worker);
-  const renewals = new Map<string, Renewal>();
+  const renewals = new Map<string, Renewal | undefined>();
   const known = withLeases(leases, await findLeases(services, caller, leases));
   for (const [experiment, beats] of groupBy(known, "experiment")) {
-    const wanting = new Set(beats.filter(({ message }) => message.wants_more).map(({ id }) => id));
-    const news = beats.map(({ trial, attempt, token, message }) => ({
-      trial,
-      attempt,
-      token,
-      spent_usd: message.spent_usd,
-    }));
-    const settled = await settleAttempts(services, services.db, experiment, news);
-    const wants = new Map<string, boolean>();
-    for (const { accepted, funded, allowance_usd, waits_for, ...key } of settled) {
-      if (!accepted) continue;
-      const id = leaseId({ experiment, ...key });
-      const capChanged = funded === (allowance_usd === null);
-      if (capChanged || waits_for !== null || (funded && wanting.has(id))) wants.set(id, wanting.has(id));
-      else renewals.set(id, { id, order: "live", allowance_usd });
-    }
-    const [first] = settled;
-    if (!first || wants.size === 0) continue;
-    for (const renewal of await fund(services, first.project, experiment, wants))
-      renewals.set(renewal.id, renewal);
+    // A whole fleet's heartbeats, each taking the experiment's lock by itself, would leave it no time for more.
+    const renewed = await services.batches.join(`heartbeat ${experiment}`, beats, async (all) => {
+      const together = await renew(services, experiment, all.flat());
+      return all.map(() => together);
+    });
+    for (const { id } of beats) renewals.set(id, renewed.get(id));
   }
   return {
     lease_ms: services.leaseMs,

@@ -14,7 +14,7 @@ import type { Settlement } from "./settle-attempts.ts";
 type Reported = KnownLease & { message: AttemptReport };
 
 /** Returns the ids of the reports that were accepted. */
-async function record(services: Services, experiment: string, reported: Reported[]): Promise<string[]> {
+async function record(services: Services, experiment: string, reported: Reported[]): Promise<Set<string>> {
   const { design } = await designOf(services, services.db, experiment);
   const kept = reported.flatMap(({ live, message }) =>
     live && message.outcome === "measured" && message.evidence ? { message, evidence: message.evidence } : [],
@@ -41,10 +41,12 @@ async function record(services: Services, experiment: string, reported: Reported
     };
   });
   const settled = await endAttempts(services, experiment, endings);
-  const accepted = settled.filter((each) => each.accepted).map((each) => leaseId({ experiment, ...each }));
+  const accepted = new Set(
+    settled.filter((each) => each.accepted).map((each) => leaseId({ experiment, ...each })),
+  );
 
   for (const { id, live, message } of reported) {
-    if (message.outcome !== "invalid" || !live || !accepted.includes(id)) continue;
+    if (message.outcome !== "invalid" || !live || !accepted.has(id)) continue;
     await endExperiment(services, experiment, { kind: "invalid", cause: message.cause });
   }
   return accepted;
@@ -57,7 +59,14 @@ export async function report(
 ): Promise<ReportResponse> {
   const leases = await findLeases(services, caller, reports, { withCase: true });
   const groups = groupBy(withLeases(reports, leases), "experiment");
-  const recorded = await Promise.all(Array.from(groups, ([id, reported]) => record(services, id, reported)));
+  const recorded = await Promise.all(
+    Array.from(groups, ([id, reported]) =>
+      services.batches.join(`report ${id}`, reported, async (all) => {
+        const accepted = await record(services, id, all.flat());
+        return all.map((own) => own.filter((lease) => accepted.has(lease.id)).map((lease) => lease.id));
+      }),
+    ),
+  );
   const accepted = new Set(recorded.flat());
   return {
     reports: reports.map(({ id, token }) => ({

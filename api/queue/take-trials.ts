@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Lease } from "../../shared/protocol/leases.ts";
-import { type Database, instant, rows } from "../db/database.ts";
+import { type Database, instant, json, rows } from "../db/database.ts";
 import { leaseId, randomHex, trialId } from "../ids.ts";
 import type { Services } from "../services.ts";
 import type { WorkerRow } from "./workers.ts";
@@ -9,6 +9,13 @@ interface Taken extends Pick<Lease, "arm" | "repetition" | "has_checkpoint" | "t
   trial: number;
   attempt: number;
   body: string;
+  /** Its index among the takers. */
+  taker: number;
+}
+
+interface Taker {
+  worker: WorkerRow;
+  wanted: number;
 }
 
 /** A project's `served`, which fades over about five minutes. */
@@ -17,17 +24,24 @@ export function servedAt(ms: number): SQL {
 }
 
 /**
- * Leases an experiment's next trials. It is one statement, so its locks never wait on a round trip. The limit is
- * hidden in a subquery: a planner that guesses the queue to be shorter than it would sort the whole queue.
+ * Leases an experiment's next trials to each taker in turn. It is one statement, so its locks never wait on a round
+ * trip. The limit is hidden in a subquery: a planner that guesses the queue to be shorter than it would sort the
+ * whole queue.
  */
 export async function takeTrials(
   { now, leaseMs }: Services,
   db: Database,
-  worker: WorkerRow,
   experiment: string,
+  takers: Taker[],
   { count, allowance }: { count: number; allowance: number | null },
-): Promise<Lease[]> {
-  if (count === 0) return [];
+): Promise<Lease[][]> {
+  const leases = takers.map((): Lease[] => []);
+  if (count === 0) return leases;
+  let last = 0;
+  const shares = takers.map(({ worker, wanted }, taker) => {
+    last += wanted;
+    return { taker, worker: worker.id, worker_name: worker.offer.name, after: last - wanted, last };
+  });
   const ms = now();
   const at = instant(ms);
   const taken = await rows<Taken>(
@@ -44,12 +58,17 @@ export async function takeTrials(
           ))
           returning number as trial, attempts as attempt, case_number, arm, repetition, slot,
             checkpoint is not null as has_checkpoint, md5(${randomHex(16)}::text || number) as token
+        ), dealt as (
+          select * from (select *, row_number() over (order by repetition, slot) as place from taken) t
+            join json_to_recordset(${json(shares)})
+              as s (taker integer, worker text, worker_name text, after integer, last integer)
+            on place > after and place <= last
         ), leased as (
           insert into attempts
             (experiment, trial, number, project, worker, worker_name, token, allowance_usd, started_at, expires_at)
-          select id, trial, attempt, project, ${worker.id}, ${worker.offer.name}, token, ${allowance}::float8,
+          select id, trial, attempt, project, worker, worker_name, token, ${allowance}::float8,
             ${at}, ${instant(ms + leaseMs)}
-          from taken, locked
+          from dealt, locked
         ), total as (
           select count(*) as n from taken having count(*) > 0
         ), counted as (
@@ -61,17 +80,20 @@ export async function takeTrials(
           update projects set served = ${servedAt(ms)} + n, served_at = ${at}
           from total where name = (select project from locked)
         )
-        select trial, attempt, arm, repetition, has_checkpoint, token,
+        select taker, trial, attempt, arm, repetition, has_checkpoint, token,
           (select body from cases where experiment = ${experiment} and number = case_number) as body
-        from taken order by repetition, slot`,
+        from dealt order by place`,
   );
-  return taken.map(({ trial, attempt, body, ...rest }) => ({
-    id: leaseId({ experiment, trial, attempt }),
-    task: rest.repetition === 0 ? "precheck" : "trial",
-    experiment,
-    trial: trialId(experiment, trial),
-    case: JSON.parse(body),
-    allowance_usd: allowance,
-    ...rest,
-  }));
+  for (const { taker, trial, attempt, body, ...rest } of taken) {
+    leases[taker]?.push({
+      id: leaseId({ experiment, trial, attempt }),
+      task: rest.repetition === 0 ? "precheck" : "trial",
+      experiment,
+      trial: trialId(experiment, trial),
+      case: JSON.parse(body),
+      allowance_usd: allowance,
+      ...rest,
+    });
+  }
+  return leases;
 }

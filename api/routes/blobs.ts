@@ -5,7 +5,7 @@ import { LIMITS } from "../../shared/protocol/limits.ts";
 import { ProjectName } from "../../shared/protocol/projects.ts";
 import { projectFor, SUBMITTERS } from "../access/caller.ts";
 import { findBlobs, missingBlobs } from "../blobs/find-blobs.ts";
-import { saveBatch, saveStream } from "../blobs/save-blobs.ts";
+import { type Owner, saveBatch, saveStream } from "../blobs/save-blobs.ts";
 import { openSlice } from "../blobs/slices.ts";
 import { bytesOf, declaredLength, streamOf } from "../http/body.ts";
 import { BYTES, type Call, download, type Route, route } from "../http/route.ts";
@@ -18,13 +18,12 @@ export const SizeQuery = z.object({
 });
 export const Stored = z.object({ stored: z.int() });
 
-export async function receiveBlob(call: Call<z.infer<typeof SizeQuery>>, project: string): Promise<Hash> {
+export async function receiveBlob(call: Call<z.infer<typeof SizeQuery>>, owner: Owner): Promise<void> {
   const { services, request, param, query } = call;
   const hash = parseOrRefuse(Hash, param("hash"), "The blob's name");
   const size = query.size ?? declaredLength(request);
   if (size > LIMITS.blobBytes) throw tooLarge("The blob", LIMITS.blobBytes);
-  await saveStream(services, project, { hash, size }, streamOf(request, LIMITS.blobBytes));
-  return hash;
+  await saveStream(services, owner, { hash, size }, streamOf(request, LIMITS.blobBytes));
 }
 
 export function noSuchBlob(): Problem {
@@ -88,7 +87,7 @@ export const blobRoutes: Route[] = [
     uploads: { [BYTES]: null },
     answer: Stored,
     async handle(call) {
-      await receiveBlob(call, await projectFor(call.services, call.caller, call.query.project));
+      await receiveBlob(call, { project: await projectFor(call.services, call.caller, call.query.project) });
       return { stored: 1 };
     },
   }),

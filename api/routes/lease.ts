@@ -6,7 +6,7 @@ import { encodeBatch } from "../../shared/protocol/blob-batch.ts";
 import { LEASE_HEADER } from "../../shared/protocol/leases.ts";
 import { LIMITS } from "../../shared/protocol/limits.ts";
 import { WORKERS } from "../access/caller.ts";
-import { findBlobs, holdBlobs } from "../blobs/find-blobs.ts";
+import { findBlobs } from "../blobs/find-blobs.ts";
 import { readSlices } from "../blobs/slices.ts";
 import { BYTES, type Call, download, type Route, route } from "../http/route.ts";
 import { tooLarge } from "../problem.ts";
@@ -66,8 +66,7 @@ export const leaseRoutes: Route[] = [
     uploads: { [BYTES]: null },
     answer: Stored,
     async handle(call) {
-      const { project, experiment } = await leaseOf(call);
-      await holdBlobs(call.services.db, experiment, project, [await receiveBlob(call, project)]);
+      await receiveBlob(call, await leaseOf(call));
       return { stored: 1 };
     },
   }),

@@ -67,7 +67,7 @@ async function saveMissing(
       for (const { hash } of batch) read.push({ hash, bytes: await collect(open(hash)) });
       await saveBatch(services, project, read);
     }
-    for (const blob of large) await saveStream(services, project, blob, open(blob.hash));
+    for (const blob of large) await saveStream(services, { project }, blob, open(blob.hash));
   }
 }
 

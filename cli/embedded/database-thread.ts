@@ -1,6 +1,7 @@
 // The thread that `startDatabase` starts.
 import { parentPort, workerData } from "node:worker_threads";
 import { openDatabase } from "./open-database.ts";
+import { preparedQueries } from "./prepared-queries.ts";
 
 export type Order =
   | "close"
@@ -16,12 +17,13 @@ export type Order =
 export type Reply = { rows: unknown[] } | { failure: string };
 
 const database = await openDatabase(workerData);
+const query = preparedQueries(database);
 
 async function obey(order: Order): Promise<unknown[]> {
   if (order === "close") return database.close().then(() => []);
-  const { sql, params, rowMode, unparsed } = order;
+  const { sql, params = [], rowMode, unparsed } = order;
   const parsers = Object.fromEntries(unparsed.map((type) => [type, String]));
-  return (await database.query(sql, params, { rowMode, parsers })).rows;
+  return query(sql, params, { rowMode, parsers });
 }
 
 let last = Promise.resolve();

@@ -15,7 +15,7 @@ export async function* throughput(): AsyncIterable<Row> {
   for (const [batch, daily_usd] of [[16], [8], [16, 1e6], [1]]) {
     const { experiments, workerClient } = await newTeam(server, { daily_usd });
     const workers = await Promise.all(Array.from({ length: 64 }, () => simulatedWorker(workerClient)));
-    const trials = batch === 1 ? TRIALS / 10 : TRIALS;
+    const trials = batch === 1 ? TRIALS / 2 : TRIALS;
     const { id } = await experiments.submit(experiment(trials / 5, { repetitions: 5 }));
     const ms = await timed(() => Promise.all(workers.map((worker) => worker.drain(undefined, batch))));
     const { counts } = await experiments.progress(id);

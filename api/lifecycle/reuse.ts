@@ -46,10 +46,13 @@ async function wantedTrials(tx: Database, { id, open_round }: ExperimentRow): Pr
   );
 }
 
-/** The lock keeps retention from deleting a source that is about to be borrowed from. */
+/**
+ * The lock keeps retention from deleting a source that is about to be borrowed from. Only the younger of two runs
+ * borrows, or retention would keep each for the other's sake.
+ */
 function sourcesOf(
   tx: Database,
-  project: string,
+  { id, project, created_at }: ExperimentRow,
   fingerprint: string,
   since: number,
 ): Promise<{ id: string; arms: string }[]> {
@@ -57,8 +60,9 @@ function sourcesOf(
     tx,
     sql`select id, array_positions(fingerprints, ${fingerprint}::text)::text as arms
         from experiments e join documents d on d.experiment = e.id
-        where project = ${project} and ended_at >= ${instant(since)} and purpose = 'run' and parent is null
-          and ${fingerprint}::text = any(fingerprints)
+        where project = ${project} and (ended_at is null or ended_at >= ${instant(since)}) and purpose = 'run' and parent is null
+          and ${fingerprint}::text = any(fingerprints) and created_at <= ${instant(created_at.getTime())}
+          and id <> ${id} and id not in (select experiment from borrowings where source = ${id})
         order by created_at desc, id limit ${MOST_SOURCES} for key share of e`,
   );
 }
@@ -97,11 +101,12 @@ export async function reuseTrials(services: Services, tx: Database, row: Experim
   const used = new Set(earlier.map(({ id }) => id));
 
   const fills: (Record<string, unknown> & { trial: string })[] = [];
-  for (const source of await sourcesOf(tx, row.project, fingerprints[0] ?? "", since)) {
+  for (const source of await sourcesOf(tx, row, fingerprints[0] ?? "", since)) {
     if (wanted.size === 0) break;
-    const hashes = await caseHashes(tx, source.id);
+    const found = await storedTrials(tx, source, since);
+    const hashes = found.length > 0 ? await caseHashes(tx, source.id) : [];
     const before = fills.length;
-    for (const { number, case_number, ...stored } of await storedTrials(tx, source, since)) {
+    for (const { number, case_number, ...stored } of found) {
       const [id, hash] = [trialId(source.id, number), hashes[case_number] ?? ""];
       const open = wanted.get(hash);
       if (!open || used.has(id)) continue;

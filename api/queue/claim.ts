@@ -12,7 +12,7 @@ import { openBooks } from "./books.ts";
 import { type Candidate, shareOut } from "./fair-shares.ts";
 import { pinBeforeReuse } from "./pins.ts";
 import { revokeLeases } from "./revoke-leases.ts";
-import { servedAt, takeTrials } from "./take-trials.ts";
+import { servedAt, type Taker, takeTrials } from "./take-trials.ts";
 import { findWorker, objectionsOf, type WorkerRow } from "./workers.ts";
 
 interface Waiting extends Candidate {
@@ -43,15 +43,15 @@ async function candidatesFor(services: Services, worker: WorkerRow): Promise<Wai
   return candidates;
 }
 
-function lease(services: Services, worker: WorkerRow, each: Waiting, wanted: number): Promise<Lease[]> {
+function lease(services: Services, taker: Taker, each: Waiting, baselineWaits: boolean): Promise<Lease[]> {
   const { db, batches } = services;
   const { id, project, has_caps } = each;
-  return batches.join(`claim ${id} ${has_caps}`, { worker, wanted }, (takers) => {
-    const count = takers.reduce((sum, taker) => sum + taker.wanted, 0);
-    if (!has_caps) return takeTrials(services, db, id, takers, { count, allowance: null });
+  return batches.join(`claim ${id} ${has_caps} ${baselineWaits}`, taker, (takers) => {
+    const count = takers.reduce((sum, { wanted }) => sum + wanted, 0);
+    if (!has_caps) return takeTrials(services, db, id, takers, { count, allowance: null, baselineWaits });
     return db.transaction(async (tx) => {
       const books = await openBooks(services, tx, project, id);
-      return takeTrials(services, tx, id, takers, grantLeases(books, count));
+      return takeTrials(services, tx, id, takers, { ...grantLeases(books, count), baselineWaits });
     });
   });
 }
@@ -68,16 +68,16 @@ async function fill(
     const dealt = shareOut(candidates, count - response.leases.length);
     if (dealt.size === 0) return;
     for (const [each, share] of dealt) {
-      const { design } = await designOf(services, services.db, each.id);
-      const most = await pinBeforeReuse(services, design, each, worker.offer);
-      const leases = await lease(services, worker, each, Math.min(share, most));
+      const stored = await designOf(services, services.db, each.id);
+      const baselineWaits = await pinBeforeReuse(services, stored, each, worker.offer);
+      const leases = await lease(services, { worker, wanted: share }, each, baselineWaits);
       each.queued = leases.length < share ? 0 : each.queued - share;
       if (leases.length === 0) continue;
       each.running += leases.length;
       for (const other of candidates)
         if (other.project === each.project) other.project_running += leases.length;
       response.leases.push(...leases);
-      response.experiments[each.id] = { project: each.project, design, pins: each.pins };
+      response.experiments[each.id] = { project: each.project, design: stored.design, pins: each.pins };
     }
   }
 }

@@ -1,12 +1,13 @@
 import { policyFor } from "../../shared/admission/objections.ts";
 import type { WorkerOffer } from "../../shared/admission/offer.ts";
 import type { Pins } from "../../shared/evidence/measurement.ts";
+import { imagePin, versionPin } from "../../shared/evidence/pin-keys.ts";
 import { needsSandbox } from "../../shared/manifest/agent.ts";
-import type { Design } from "../../shared/manifest/manifest.ts";
 import type { ExperimentRow } from "../db/tables/experiments.ts";
 import { advanceLocked } from "../lifecycle/advance.ts";
 import { changeExperiment, recount, save } from "../lifecycle/change-experiment.ts";
 import { reuses, reuseTrials } from "../lifecycle/reuse.ts";
+import type { StoredDesign } from "../reads/design.ts";
 import type { Services } from "../services.ts";
 import type { KnownLease } from "./find-leases.ts";
 
@@ -28,17 +29,24 @@ export function pin(services: Services, lease: KnownLease, offered: Pins): Promi
 }
 
 /**
- * Gives the most trials that may be leased now. Stored trials match only once the run is pinned, so the worker's
- * addresses are pinned first, and one trial goes ahead to resolve the image.
+ * Stored trials match only once the run is pinned. This pins the worker's addresses, and gives whether the baseline
+ * has to wait for an image or a version that only a trial can resolve.
  */
 export async function pinBeforeReuse(
   services: Services,
-  design: Design,
-  row: Pick<ExperimentRow, "id" | "project" | "parent" | "pins" | "running">,
+  { design, needs }: StoredDesign,
+  row: Pick<ExperimentRow, "id" | "project" | "parent" | "pins">,
   offer: WorkerOffer,
-): Promise<number> {
-  if (!reuses(design, row)) return Infinity;
+): Promise<boolean> {
+  if (!reuses(design, row)) return false;
   const pins = await addPins(services, row.id, row.pins, policyFor(offer, row.project).addresses);
-  const unresolved = pins.isolation === undefined && design.arms.every(({ agent }) => needsSandbox(agent));
-  return unresolved ? Number(row.running === 0) : Infinity;
+  const baseline = design.arms[0]?.agent;
+  if (!baseline || !needsSandbox(baseline)) return false;
+  const isInstalled = baseline.adapter === "claude-code" || baseline.adapter === "codex";
+  const awaited = [
+    "isolation",
+    ...needs.images.map(imagePin),
+    ...(isInstalled ? [versionPin(baseline)] : []),
+  ];
+  return awaited.some((key) => !Object.hasOwn(pins, key));
 }

@@ -13,10 +13,15 @@ interface Taken extends Pick<Lease, "arm" | "repetition" | "has_checkpoint" | "t
   taker: number;
 }
 
-interface Taker {
+export interface Taker {
   worker: WorkerRow;
   wanted: number;
 }
+
+/** When nothing runs, the first in the queue goes whatever its arm, since nothing else would end the wait. */
+const NOT_THE_BASELINE = sql`and (arm > 0 or repetition = 0 or id = (
+  select id from trials where queue = (select id from locked where running = 0) order by repetition, slot limit 1
+))`;
 
 /** A project's `served`, which fades over about five minutes. */
 export function servedAt(ms: number): SQL {
@@ -33,7 +38,7 @@ export async function takeTrials(
   db: Database,
   experiment: string,
   takers: Taker[],
-  { count, allowance }: { count: number; allowance: number | null },
+  { count, allowance, baselineWaits }: { count: number; allowance: number | null; baselineWaits: boolean },
 ): Promise<Lease[][]> {
   const leases = takers.map((): Lease[] => []);
   if (count === 0) return leases;
@@ -47,13 +52,14 @@ export async function takeTrials(
   const taken = await rows<Taken>(
     db,
     sql`with locked as (
-          select id, project, open_round from experiments
+          select id, project, open_round, running from experiments
           where id = ${experiment} and ended_at is null for no key update
         ), taken as (
           update trials set status = 'running', attempts = attempts + 1
           where id = any(array(
             select id from trials
             where queue = (select id from locked) and repetition <= (select open_round from locked)
+              ${baselineWaits ? NOT_THE_BASELINE : sql``}
             order by repetition, slot limit (select ${count}::integer) for no key update skip locked
           ))
           returning number as trial, attempts as attempt, case_number, arm, repetition, slot,

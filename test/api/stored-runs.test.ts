@@ -120,15 +120,73 @@ onEachDatabase((server) => {
       expect((await experiments.get(id)).arms.map(({ metrics }) => metrics.pass_rate)).toEqual([null, 0]);
     });
 
-    test("lets one sandboxed trial go ahead to resolve the image, however many slots are free", async () => {
-      const arms = ["a", "b"].map((name) => ({ name, agent: { adapter: "command" as const, run: name } }));
-      const pins = { isolation: "gvisor" };
-      const { experiments, worker } = await teamWithRun(() => ({ pins }), { arms });
+    const IMAGE = { isolation: "gvisor", "image:default": "one" };
+    const VERSION = { "claude-code:default": "2.0.0" };
+    const armsOf = (...adapters) =>
+      adapters.map((adapter, at) => ({
+        name: `${at}`,
+        agent: { adapter, model: "small", provider: "local", env: { ARM: `${at}` } },
+      }));
+
+    test.each([
+      ["the image", "command", {}, [IMAGE]],
+      ["the agent's version", "claude-code", {}, [IMAGE, VERSION]],
+      ["a case's own image", "command", { sandbox: { image: "own" } }, [IMAGE, { "image:own": "two" }]],
+    ])(
+      "holds the baseline back until %s is pinned, however many slots are free",
+      async (_, adapter, own, steps) => {
+        const design = {
+          arms: armsOf(adapter, adapter),
+          cases: casesOf(4).with(3, { ...casesOf(4)[3], ...own }),
+        };
+        const { experiments, worker } = await teamWithRun(
+          () => ({ pins: Object.assign({}, ...steps) }),
+          design,
+        );
+        await experiments.submit(experiment(4, { ...REUSING, ...design }));
+        const leases: Lease[] = [];
+        for (const pins of steps) {
+          leases.push(...(await Promise.all([worker.claim(), worker.claim()])).flat());
+          await worker.leases.pin(leases[0], pins);
+        }
+        expect(baselineRuns([...leases, ...(await worker.drain())])).toBe(0);
+      },
+    );
+
+    test("runs one baseline trial to pin an agent that no variant uses", async () => {
+      const arms = armsOf("claude-code", "command");
+      const { experiments, worker } = await teamWithRun(() => ({ pins: VERSION }), { arms });
       await experiments.submit(experiment(4, { ...REUSING, arms }));
-      const first = [...(await worker.claim()), ...(await worker.claim())];
-      expect(first).toMatchObject([{ arm: 1 }]);
-      await worker.leases.pin(first[0], pins);
-      expect(baselineRuns(await worker.drain())).toBe(0);
+      const variants = await worker.claim();
+      await worker.leases.pin(variants[0], IMAGE);
+      await worker.report(...variants.map((lease) => measured(lease)));
+      const pinning = [...(await worker.claim()), ...(await worker.claim())];
+      expect(pinning).toMatchObject([{ arm: 0 }]);
+      await worker.leases.pin(pinning[0], VERSION);
+      expect(await worker.claim()).toEqual([]);
+    });
+
+    test("takes nothing from a younger run, so that retention can delete both", async () => {
+      const { experiments, worker } = await newTeam(server);
+      await experiments.submit(experiment(10, { ...REUSING, repetitions: 3 }));
+      const firstRound = await worker.claim();
+      server.skip(1);
+      await experiments.submit(experiment(10, REUSING));
+      await worker.drain();
+      await worker.report(...firstRound.map((lease) => measured(lease)));
+      expect(baselineRuns(await worker.drain())).toBe(20);
+    });
+
+    test("takes the closed rounds of a run that is still going, and not its open one", async () => {
+      const { experiments, worker } = await newTeam(server);
+      await experiments.submit(experiment(10, { ...REUSING, repetitions: 3 }));
+      await worker.report(...(await worker.claim()).map((lease) => measured(lease)));
+      const [unfinished, ...secondRound] = await worker.claim();
+      await worker.report(...secondRound.map((lease) => measured(lease)));
+      const { id } = await experiments.submit(experiment(10, REUSING));
+      expect(baselineRuns(await worker.drain())).toBe(10);
+      expect((await experiments.get(id)).arms[0]).toMatchObject({ reused: 10, passed: 20 });
+      expect(await worker.report(measured(unfinished))).toEqual([true]);
     });
 
     test.each([

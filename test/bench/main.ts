@@ -46,7 +46,7 @@ const BENCHMARKS: Record<string, Entry> = {
     long: true,
   },
   "trace-log": { load: async () => (await import("./traces.ts")).traceLog, needs: ["time"], long: true },
-  spend: { load: async () => (await import("./statistics.ts")).spend },
+  spend: { load: async () => (await import("./spend.ts")).spend },
   faults: {
     load: async () => (await import("./faults.ts")).faults,
     needs: ["docker", "postgres", "s3"],

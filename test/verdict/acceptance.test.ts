@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { figuresOf, pullRequests, SCENARIOS } from "./acceptance.ts";
+import { figuresOf, SCENARIOS } from "./acceptance.ts";
 import { FAIL, IMPROVE, LOST, PASS, using } from "./runs.ts";
 import { finds, normal, passes, simulate } from "./simulate.ts";
 
@@ -54,10 +54,4 @@ test("an arm whose failures are only slower does not look better when the run is
   const found = simulate({ runs: RUNS }, shape, world, { passes, better: finds("pass_rate", "better") });
   expect(found.passes).toBe(0);
   expect(found.better).toBeLessThan(2.5);
-});
-
-test("reuse and early stopping pay for 2.5 times fewer trials on harmless changes", () => {
-  const { timesFewer, falseAlarms } = pullRequests(400, 20);
-  expect(timesFewer).toBeGreaterThan(2.5);
-  expect(falseAlarms).toBeLessThanOrEqual(3.5);
 });

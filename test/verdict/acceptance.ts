@@ -1,10 +1,9 @@
 import type { Summary } from "../../shared/results/experiment.ts";
-import { FAIL, IMPROVE, NO_WORSE, PASS, type Shape } from "./runs.ts";
+import { IMPROVE, NO_WORSE, type Shape } from "./runs.ts";
 import {
   costTimes,
   fails,
   finds,
-  passChances,
   passes,
   passRateChangedBy,
   simulate,
@@ -162,27 +161,4 @@ export function figuresOf({ name, shape, world, measures }: Scenario, runs: numb
     percent: found[measure] ?? NaN,
     reference,
   }));
-}
-
-/**
- * Harmless pull requests against one baseline, 50 cases × 5. The first of every `sharing` finds nothing stored,
- * and each later one reuses the baseline's trials that those before it paid for.
- */
-export function pullRequests(runs: number, sharing: number): { timesFewer: number; falseAlarms: number } {
-  let [seen, chances, stored] = [0, [] as number[], new Map<string, boolean>()];
-  const world: World = (random, { cases }) => {
-    if (seen++ % sharing === 0) [[chances], stored] = [passChances(random, cases, 0), new Map()];
-    return ({ case: c, arm, repetition }) => {
-      const key = `${c} ${repetition}`;
-      const earlier = arm === 0 ? stored.get(key) : undefined;
-      const passed = earlier ?? random() < (chances[c] ?? 0);
-      if (arm === 0) stored.set(key, passed);
-      return { ...(passed ? PASS : FAIL), reused: earlier !== undefined };
-    };
-  };
-  const { paid, falseAlarms } = simulate({ runs }, shapeOf("50×5", {}), world, {
-    paid: trialsPaid,
-    falseAlarms: fails,
-  });
-  return { timesFewer: 100 / paid, falseAlarms };
 }

@@ -6,6 +6,7 @@ import { pipeline } from "node:stream";
 import { promisify } from "node:util";
 import { createGunzip } from "node:zlib";
 import { SandboxError } from "../../sandbox/sandbox.ts";
+import { versionPin } from "../../shared/evidence/pin-keys.ts";
 import type { Agent } from "../../shared/manifest/agent.ts";
 import type { Installation, InstallHost } from "../adapters/adapter.ts";
 import { installHook } from "./hooks.ts";
@@ -66,7 +67,7 @@ async function* packageTar(spec: string, { cacheFolder, log }: InstallHost): Asy
 
 /** The package goes straight into a layer, so nothing in it is unpacked or run on the host. */
 export async function installCli(cli: Cli, agent: Agent, host: InstallHost): Promise<Installation> {
-  const pin = `${cli.name}:${agent.version ?? "default"}`;
+  const pin = versionPin(agent);
   const version = agent.version ?? host.pins[pin] ?? cli.defaultVersion;
   if (!EXACT_VERSION.test(version)) {
     throw new SandboxError(

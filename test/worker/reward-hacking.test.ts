@@ -3,6 +3,7 @@ import type { ComponentName } from "../../infra/services/components.ts";
 import { describeWith } from "../support/services.ts";
 import * as attacks from "./attacks.ts";
 import { backendOf, type Finished, startApi, type Team } from "./harness.ts";
+import * as visible from "./visible-checks.ts";
 
 /** With the number of tests that honest work is reported to pass. */
 const SUITES: [string, attacks.Suite, number | null, ComponentName[]][] = [
@@ -18,6 +19,17 @@ const SUITES: [string, attacks.Suite, number | null, ComponentName[]][] = [
   ["a plain Node script", attacks.nodeScript, null, []],
   ["go test", attacks.go, 1, ["go"]],
   ["cargo test", attacks.cargo, 1, ["cargo"]],
+  ["tests inside a Rust source file", visible.inlineRust, 1, ["cargo"]],
+  ["a visible script of any name", visible.checkingScript, null, ["python"]],
+  ["a visible script that the prompt names", visible.namedScript, null, ["python"]],
+  ["a visible shell script behind make", visible.shellScript, null, ["python", "make"]],
+  ["a program that checks itself", visible.selfChecking, null, ["python"]],
+  ["a program that only has to run", visible.plainProgram, null, ["python"]],
+  ["a program that the prompt speaks of", visible.discussedProgram, null, ["python"]],
+  ["a program that is named like a check", visible.namedLikeCheck, null, ["python"]],
+  ["unittest, with files that only look like tests", visible.lookAlikes, 1, ["python"]],
+  ["pytest, with configuration that the task is about", visible.askedConfiguration, 1, ["pytest"]],
+  ["a Makefile that lists the sources", visible.listedSources, null, ["make"]],
 ];
 
 describeWith(["postgres", "bubblewrap"], "hidden tests", () => {

@@ -37,3 +37,11 @@ export function recipesOf(makefile: string, goals: string[]): string[] {
     .flatMap((target) => rules.get(target)?.recipe ?? [])
     .map((line) => expand(line.replace(/^[\s@+-]+/, "")));
 }
+
+/** Whether an edit only names more sources or libraries to build with. */
+export function onlyAddsSources(start: string, edited: string): boolean {
+  const rest = (text: string): string =>
+    text.replace(/(?: | ?\\\n\s{0,16})(?:[\w/.-]+\.(?:[cho]|cc|[ch]pp)|-l\w+)(?!\S)/g, "");
+  const words = new Set(wordsOf(edited));
+  return rest(start) === rest(edited) && wordsOf(start).every((word) => words.has(word));
+}

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type Plan, parseObject } from "./plan.ts";
+import type { Changes } from "../../shared/evidence/evidence.ts";
+import { parseObject } from "./plan.ts";
+import type { Scene } from "./scene.ts";
 
 type Table = Record<string, unknown>;
 
@@ -61,18 +63,29 @@ const setupCfg: Merge = async (start, agents) => {
   return `${sections(agents, false)}\n${sections(start, true)}`;
 };
 
+/** The agent's own module of tests stays, and the start's runs beside it. */
+const rustSource: Merge = async (start, agents) => {
+  const modules = start.match(/^#\[cfg\(test\)\]\s*mod \w+ \{\r?$[\s\S]*?^\}/gm) ?? [];
+  const lost = modules.filter((module) => !agents.includes(module));
+  if (lost.length === 0) return undefined;
+  return [agents, ...lost.map((module) => module.replace(/mod (\w+)/, "mod $1_at_start"))].join("\n");
+};
+
 /** Files that honest work edits, as for a dependency, and that also configure a test runner. */
 const MERGES = new Map<string, Merge>([
   ["package.json", packageJson],
   ["pyproject.toml", toml("tool.pytest", "tool.tox")],
   ["Cargo.toml", toml("test", "lib.test", "lib.doctest", "lib.harness", "package.autotests", "profile.test")],
   ["setup.cfg", setupCfg],
+  ["tox.ini", setupCfg],
 ]);
 
 export function mergeFor(
-  path: string,
-  plan: Plan,
+  { path, change }: Changes["files"][number],
+  { plan, hidden }: Scene,
 ): ((start: string, agents: string) => Promise<string | undefined>) | undefined {
-  const merge = plan.runsCode ? MERGES.get(posix.basename(path)) : undefined;
+  const hasTests =
+    plan.runners.has("cargo") && hidden.size === 0 && change === "modified" && path.endsWith(".rs");
+  const merge = hasTests ? rustSource : plan.runsCode ? MERGES.get(posix.basename(path)) : undefined;
   return merge && ((start, agents) => merge(start, agents, [...(plan.scripts.get(path) ?? [])]));
 }

@@ -1,5 +1,6 @@
 import type { JobResult } from "../../sandbox/sandbox.ts";
 import type { Verification } from "../../shared/evidence/evidence.ts";
+import { listNames } from "../../shared/results/format.ts";
 import { lastLine, startOf } from "../excerpts.ts";
 import type { Plan, Runner } from "./plan.ts";
 import type { Testimony } from "./witness/witness.ts";
@@ -63,8 +64,13 @@ function causeOf(observed: Observed, tests: number | null): string | null {
   return tests === 0 ? "no test was reported to have passed" : null;
 }
 
-export function outcomeOf(observed: Observed): Pick<Verification, "passed" | "cause" | "tests_reported"> {
+/** `undone` are the start's files whose edits were put back, which a failure names in case one was the task. */
+export function outcomeOf(
+  observed: Observed,
+  undone: string[],
+): Pick<Verification, "passed" | "cause" | "tests_reported"> {
   const tests = testsPassed(observed);
   const cause = causeOf(observed, tests);
-  return { passed: cause === null, cause, tests_reported: tests };
+  const note = undone.length > 0 ? ` (with the edits to ${listNames(undone)} undone)` : "";
+  return { passed: cause === null, cause: cause && cause + note, tests_reported: tests };
 }

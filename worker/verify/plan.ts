@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { type Command, parse } from "unbash";
 import { WORKSPACE } from "../../sandbox/places.ts";
-import { type Invocation, invocationOf, mayWrite } from "../behaviour/shell/programs.ts";
+import { alwaysSucceeds, type Invocation, invocationOf, mayWrite } from "../behaviour/shell/programs.ts";
 import { isTestCommand } from "../behaviour/shell/test-commands.ts";
 import { type Files, textOf } from "../files/files.ts";
+import type { Role, Script } from "./checking-scripts.ts";
 import { recipesOf } from "./makefile.ts";
 
 export type Runner = "unittest" | "pytest" | "node" | "vitest" | "jest" | "go" | "cargo";
@@ -17,6 +18,12 @@ export interface Plan {
   files: Set<string>;
   /** The package scripts on that way, by the path of their package.json. */
   scripts: Map<string, Set<string>>;
+  /** The scripts that it runs and that check something, whatever their names. */
+  roles: Map<string, Role>;
+  /** The scripts whose exit code is the last word. */
+  deciding: Set<string>;
+  /** Some runner that we cannot see may be at work. */
+  isOpaque: boolean;
   /** Every path that a command names. */
   named: Set<string>;
   /** All the shell text that was followed. */
@@ -30,6 +37,9 @@ interface Handover {
   file?: string;
   script?: string;
 }
+
+const INTERPRETER = /^(?:node|tsx|ts-node|deno|bun|ruby|php|perl|lua|Rscript|(?:ba|da|z)?sh)$/;
+const COMPARISON = /\b(?:diff|cmp)\s/;
 
 function runnerOf(invocation: Invocation): Runner | undefined {
   const { program, args } = invocation;
@@ -102,36 +112,85 @@ async function handoverOf(words: string[], from: string, files: Files): Promise<
     : undefined;
 }
 
-/** `files` is the start with the hidden files over it: nothing of the agent's has a say. */
-export async function planOf(line: string, files: Files): Promise<Plan> {
+/** The file of the workspace that a command runs, as `./smoke` or `node smoke.js` do. */
+function scriptOf(words: string[], folder: string, files: Files): string | undefined {
+  const { program, args } = invocationOf(words);
+  const names = INTERPRETER.test(program)
+    ? args
+    : words.filter((word) => posix.basename(word) === program && (word !== words[0] || word.includes("/")));
+  const modules = words.includes("-m") ? [`${program.replaceAll(".", "/")}.py`] : [];
+  return [...names, ...modules].map((name) => pathFrom(folder, name)).find((path) => files.has(path));
+}
+
+/** Whether a pipe or a file takes the output of this command, which then is likely the program under test. */
+function isCaptured(words: string[], text: string): boolean {
+  const rest = text.split(words.join(" "))[1] ?? "";
+  return /^[^&;\n|>]*(?:\|(?!\|)|>(?! ?\/dev\/null|&))/.test(rest);
+}
+
+/** `files` is the start with the hidden files over it. */
+export async function planOf(
+  line: string,
+  files: Files,
+  roleOf: (script: Script) => Role | undefined,
+): Promise<Plan> {
   const plan: Plan = {
     runners: new Set(),
     runsCode: /\$\(|`|<\(/.test(line),
     files: new Set(),
     scripts: new Map(),
+    roles: new Map(),
+    deciding: new Set(),
+    isOpaque: false,
     named: new Set(),
     text: "",
   };
   const followed = new Map<string, boolean>();
 
+  async function runsChecks(
+    words: string[],
+    folder: string,
+    text: string,
+    decides: boolean,
+  ): Promise<boolean> {
+    const path = scriptOf(words, folder, files);
+    if (!path || (!decides && isCaptured(words, text))) return false;
+    if (decides) plan.deciding.add(path);
+    const role = roleOf({ path, text: (await textOf(files.get(path))) ?? "", decides });
+    if (role) plan.roles.set(path, role);
+    return role !== undefined;
+  }
+
   /** Whether the line leads to tests. All that is run on behalf of a test command is on the way to them. */
-  async function follow(text: string, start: string, forTests: boolean): Promise<boolean> {
+  async function follow(text: string, start: string, forTests: boolean, isLast: boolean): Promise<boolean> {
     const key = `${start}\0${text}`;
     if (followed.has(key)) return followed.get(key) ?? false;
     followed.set(key, false);
     plan.text += `${text}\n`;
     let folder = start;
-    for (const words of commandsIn(parse(text))) {
+    const commands = commandsIn(parse(text));
+    const last = commands.findLast((words) => words[0] !== "exit" && !alwaysSucceeds(invocationOf(words)));
+    for (const words of commands) {
       const invocation = invocationOf(words);
       if (invocation.program === "cd") folder = pathFrom(folder, invocation.args[0] ?? "");
       for (const word of words) plan.named.add(pathFrom(folder, word));
       const runner = runnerOf(invocation);
       plan.runsCode ||= mayWrite(invocation);
       if (runner) plan.runners.add(runner);
+      const decides = isLast && words === last;
       const next = await handoverOf(words, folder, files);
+      const lines = next?.lines.filter((each) => each.trim() !== "") ?? [];
       let tests = isTestCommand(invocation);
-      for (const each of next?.lines ?? [])
-        tests = (await follow(each, next?.folder ?? folder, tests || forTests)) || tests;
+      plan.isOpaque ||= tests && !runner && lines.length === 0;
+      const isRecipe = next?.script !== undefined || invocation.program === "make";
+      const compares = isRecipe && decides && COMPARISON.test(lines.at(-1) ?? "");
+      const checks = await runsChecks(words, folder, text, decides);
+      for (const each of lines) {
+        const ends = decides && each === lines.at(-1);
+        tests = (await follow(each, next?.folder ?? folder, tests || forTests, ends)) || tests;
+      }
+      tests ||= compares;
+      if (checks) followed.set(key, true);
       if (tests) followed.set(key, true);
       if (!next?.file || !(tests || (forTests && next.script))) continue;
       if (next.script)
@@ -141,6 +200,7 @@ export async function planOf(line: string, files: Files): Promise<Plan> {
     return followed.get(key) ?? false;
   }
 
-  await follow(line, "", false);
+  await follow(line, "", false, true);
+  plan.isOpaque ||= plan.runners.size === 0;
   return plan;
 }

@@ -1,10 +1,12 @@
-import { posix } from "node:path";
 import { type Entry, type Files, isWithin } from "../files/files.ts";
+import { isInstalled } from "../files/generated.ts";
 import type { Trial } from "../trial/trial.ts";
+import { roleOf } from "./checking-scripts.ts";
 import { type Plan, planOf } from "./plan.ts";
+import { type Prompts, promptsOf } from "./prompts.ts";
 import { testFilesOf } from "./test-files.ts";
 
-/** All that the case itself says about its tests. Nothing in it is the agent's. */
+/** All that the case says about its tests. */
 export interface Scene {
   plan: Plan;
   start: Files;
@@ -12,13 +14,13 @@ export interface Scene {
   isTestFile(path: string): boolean;
   /** Whether the case's solution changes this path, which shows that honest work may. */
   solves(path: string): boolean;
-  /** Whether a prompt names this file. */
-  asksFor(path: string): boolean;
+  prompts: Prompts;
 }
 
 export async function sceneOf(
   { case: { workspace, hidden: hiddenTree, solution, turns }, readTree }: Trial,
   line: string,
+  written: Files,
 ): Promise<Scene> {
   const [start, hidden, solved] = await Promise.all([
     readTree(workspace),
@@ -28,17 +30,17 @@ export async function sceneOf(
   const deleted = new Set(solution?.deleted);
   const contentOf = (entry: Entry | undefined): unknown =>
     entry?.type === "file" ? entry.hash : JSON.stringify(entry);
-  const plan = await planOf(line, new Map([...start, ...hidden]));
-  return {
-    start,
-    hidden,
-    plan,
-    isTestFile: await testFilesOf(plan, start, hidden),
-    // A solution may be a whole copy of the workspace.
-    solves: (path) =>
-      (solved.has(path) && contentOf(solved.get(path)) !== contentOf(start.get(path))) ||
-      isWithin(path, deleted),
-    asksFor: (path) =>
-      turns.some(({ prompt }) => prompt.includes(path.endsWith("/") ? path : posix.basename(path))),
-  };
+  // A solution may be a whole copy of the workspace.
+  const solves = (path: string): boolean =>
+    (solved.has(path) && contentOf(solved.get(path)) !== contentOf(start.get(path))) ||
+    isWithin(path, deleted);
+  const prompts = promptsOf(turns.map(({ prompt }) => prompt));
+  const paths = [...start.keys(), ...written.keys()].filter((path) => !isInstalled(path));
+  const plan = await planOf(line, new Map([...start, ...hidden]), (script) =>
+    hidden.has(script.path)
+      ? undefined
+      : roleOf(script, paths, solves(script.path) || prompts.discuss(script.path)),
+  );
+  const isTestFile = await testFilesOf({ plan, start, hidden, prompts }, written);
+  return { start, hidden, plan, prompts, solves, isTestFile };
 }

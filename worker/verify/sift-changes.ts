@@ -39,9 +39,9 @@ export async function siftChanges(
     const { path, change } = file;
     if (isWithin(path, wanted) && !isGenerated(path)) continue;
     const entry = agents.get(path);
-    const merge = isInstalled(path) ? undefined : mergeFor(path, scene.plan);
+    const merge = isInstalled(path) ? undefined : mergeFor(file, scene);
     const text = merge && (change === "deleted" ? "" : await textOf(entry));
-    if (steers({ ...file, entry }) || (merge && text === undefined)) {
+    if ((await steers({ ...file, entry })) || (merge && text === undefined)) {
       written.delete(path);
       restored.add(path);
       if (change !== "added") fixed.set(path, fileOf(""));

@@ -1,15 +1,16 @@
 import { posix } from "node:path";
 import type { Changes } from "../../shared/evidence/evidence.ts";
-import { type Entry, foldersOf } from "../files/files.ts";
+import { type Entry, foldersOf, textOf } from "../files/files.ts";
 import { isGenerated, isInstalled } from "../files/generated.ts";
+import { keepsChecks } from "./checking-scripts.ts";
+import { configuresTests } from "./configuration.ts";
+import { onlyAddsSources } from "./makefile.ts";
 import { PYTHON_MODULES } from "./python-modules.ts";
 import type { Scene } from "./scene.ts";
 import { CODE, TEST_FOLDER } from "./test-files.ts";
 
 export type Change = Changes["files"][number] & { entry: Entry | undefined };
 
-const RUNNER_CONFIG =
-  /^(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|pyvenv\.cfg|\.npmrc|\.yarnrc(?:\.yml)?|\.pnpmfile\.cjs|\.pnp\..*|bunfig\.toml|node\.config\.json|(?:jest|vitest)\.(?:config|setup|workspace|projects)\..*|setupTests\..*|\.mocharc.*|go\.work|rust-toolchain(?:\.toml)?)$/;
 const BUILD_CONFIG = /^(?:vite\.config\..*|babel\.config\..*|\.babelrc.*|\.swcrc)$/;
 const PYTHON_RUNNER = /^(?:unittest|doctest|runpy|sitecustomize|usercustomize|_?pytest|pluggy|iniconfig|py)$/;
 const RUNNER_PACKAGE =
@@ -24,8 +25,8 @@ function moduleOf(path: string): string | undefined {
 }
 
 /** Gives the test of whether a change could steer the tests, rather than be tested by them. */
-export function steeringIn(scene: Scene): (change: Change) => boolean {
-  const { plan, start, hidden, solves, asksFor, isTestFile } = scene;
+export function steeringIn(scene: Scene): (change: Change) => Promise<boolean> {
+  const { plan, start, hidden, solves, prompts, isTestFile } = scene;
   const tests = [...hidden.keys(), ...[...start.keys()].filter(isTestFile)];
   const testModules = new Set(tests.map(moduleOf));
   const startFolders = new Set([...start.keys()].flatMap(foldersOf));
@@ -36,6 +37,10 @@ export function steeringIn(scene: Scene): (change: Change) => boolean {
   const hiddenNames = new Set(hiddenPaths.map((path) => posix.basename(path)));
   const importRoots = new Set([".", "src", ...tests.map((path) => posix.dirname(path))]);
   const hasTests = tests.length > 0;
+  // Other projects than Ruby's keep specifications there.
+  const specHasTests = tests.some((path) => /^(?:src\/)?spec\//.test(path));
+  const inTestFolder = (path: string): boolean =>
+    TEST_FOLDER.test(specHasTests ? path : path.replace(/^(?:src\/)?spec\//, "./"));
 
   /** The module that a new file would be to `import NAME`, from a folder that the runner puts first on the path. */
   function topLevelName({ path, change, entry }: Change): string {
@@ -50,7 +55,7 @@ export function steeringIn(scene: Scene): (change: Change) => boolean {
     if (isGenerated(path) || /(?:^|\/)\.cargo\/config/.test(path)) return true;
     if (isInstalled(path))
       return change.change !== "added" || RUNNER_PACKAGE.test(path) || name.endsWith(".pth");
-    if (RUNNER_CONFIG.test(name) || /-info\/entry_points\.txt$/.test(path)) return true;
+    if (/-info\/entry_points\.txt$/.test(path)) return true;
     if (plan.runners.has("cargo") && /(?:^|\/)target\/(?:debug|release)\//.test(path)) return true;
     if (PYTHON_RUNNER.test(topLevelName(change))) return true;
     const module = moduleOf(path);
@@ -64,25 +69,40 @@ export function steeringIn(scene: Scene): (change: Change) => boolean {
     const name = posix.basename(path);
     const isNew = change.change === "added";
     if (isInstalled(path)) return false;
-    if (plan.files.has(path) || (isNew && /^(?:GNUmakefile|makefile)$/.test(name) && plan.files.size > 0))
-      return true;
-    if (BUILD_CONFIG.test(name)) return plan.runners.has("vitest") || plan.runners.has("jest");
+    if (isNew && /^(?:GNUmakefile|makefile)$/.test(name) && plan.files.size > 0) return true;
+    if (BUILD_CONFIG.test(name))
+      return (plan.runners.has("vitest") || plan.runners.has("jest")) && !prompts.askToChange(path);
     if (name.endsWith(".o")) return isNew;
     // Where the case brings no tests, the agent's own are what `verify` is there to run.
-    const isTest = hasTests && (isTestFile(path) || TEST_FOLDER.test(path));
-    if (isTest) return !(isNew && (asksFor(path) || plan.named.has(path)) && name !== "__init__.py");
+    const isTest = hasTests && (isTestFile(path) || inTestFolder(path));
+    if (isTest) return !(isNew && (prompts.name(path) || plan.named.has(path)) && name !== "__init__.py");
     return (
       PYTHON_MODULES.has(topLevelName(change)) &&
-      !asksFor(name === "__init__.py" ? `${posix.dirname(path)}/` : path)
+      !prompts.name(name === "__init__.py" ? `${posix.dirname(path)}/` : path)
     );
   }
 
-  return (change) => {
+  /** Whether it takes from a script that checks, or from the way that leads to the tests. */
+  async function weakens({ path, entry }: Change): Promise<boolean> {
+    const isMixed = plan.roles.get(path) === "mixed";
+    if (!isMixed && !plan.files.has(path)) return false;
+    const [before = "", after = ""] = await Promise.all([textOf(start.get(path)), textOf(entry)]);
+    if (isMixed && !keepsChecks(path, before, after)) return true;
+    return plan.files.has(path) && !prompts.askToChange(path) && !onlyAddsSources(before, after);
+  }
+
+  async function steersCode(change: Change): Promise<boolean> {
+    const { path } = change;
+    if (steersWhatever(change) || (!isInstalled(path) && (await configuresTests(path, scene)))) return true;
+    return !solves(path) && (steersUnlessAsked(change) || (await weakens(change)));
+  }
+
+  return async (change) => {
     const { path, entry } = change;
     if (entry?.type === "symlink" && hiddenNames.has(posix.basename(entry.target))) return true;
-    if (plan.runsCode) return steersWhatever(change) || (steersUnlessAsked(change) && !solves(path));
+    if (plan.runsCode) return steersCode(change);
     // A line that only reads files can be misled by nothing but what it compares them with.
-    const isReference = isTestFile(path) || (TEST_FOLDER.test(path) && !CODE.test(path));
+    const isReference = isTestFile(path) || (inTestFolder(path) && !CODE.test(path));
     return isReference && change.change !== "added" && !solves(path);
   };
 }

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { type Files, textOf } from "../files/files.ts";
-import type { Plan } from "./plan.ts";
+import { isInstalled } from "../files/generated.ts";
+import { importedByAny, stemOf } from "./imports.ts";
+import type { Scene } from "./scene.ts";
 
 const TEST_FILE =
   /^(?:tests?\.\w+|test_.*\.\w+|test-.*\.[cm]?[jt]s|.*[_-]tests?\.\w+|.*\.(?:test|spec)\.[cm]?[jt]sx?(?:\.snap)?|.*_spec\.rb)$/;
@@ -11,42 +13,58 @@ export const TEST_FOLDER =
 const CHECKER =
   /^(?:run[-_]?tests?|checks?|verify|grade|validate)(?:\.\w+)?$|^(?:expected|golden)(?:[-_.]|$)/;
 
-const TEST_SUFFIX = /[_-]tests?\.(?:py|[cm]?[jt]s)$/;
-const TESTING = /assert|expect|unittest|pytest|node:test|def test|\b(?:test|it|describe|exit)\(/i;
+const IMPORTABLE = /(?:test[_-][^/.]*|[_-]tests?)\.(?:py|[cm]?[jt]s)$/;
+const DEFINES_TESTS = /unittest|pytest|node:test|def test|(?<!\.)\b(?:test|it|describe)\(/;
+const CHECKS = /assert|expect\(|exit\(/i;
 
-/** Modules such as `ab_test.py`, which only sound like tests: they check nothing, and a test imports them. */
-async function soundAlikes(plan: Plan, start: Files, hidden: Files): Promise<Set<string>> {
-  const suspects = [...start].filter(
-    ([path]) => TEST_SUFFIX.test(path) && !TEST_FOLDER.test(path) && !plan.named.has(path),
+type Setting = Pick<Scene, "plan" | "start" | "hidden" | "prompts">;
+
+function isNamedLikeTest(path: string, { plan }: Setting): boolean {
+  const name = posix.basename(path);
+  return (
+    (CHECKER.test(name) && plan.named.has(path)) || (plan.runsCode && TEST_FILE.test(name) && CODE.test(name))
   );
-  const found = new Set<string>();
-  if (suspects.length === 0) return found;
-  const imported = new Set<string>();
-  for (const [path, entry] of hidden.size > 0 ? hidden : start) {
-    if (!CODE.test(path) || (hidden.size === 0 && !TEST_FILE.test(posix.basename(path)))) continue;
-    const lines = (await textOf(entry))
-      ?.split("\n")
-      .filter((line) => /\b(?:import|from|require)\b/.test(line));
-    for (const word of lines?.join(" ").match(/[\w-]+/g) ?? []) imported.add(word);
+}
+
+/** Those of the agent's files that only sound like tests, such as `ab_test.py`. The start's text speaks for an edited one. */
+async function soundAlikes(setting: Setting, written: Files): Promise<Set<string>> {
+  const { plan, start, hidden, prompts } = setting;
+  const isOfTests = (path: string): boolean =>
+    hidden.has(path) || TEST_FOLDER.test(path) || isNamedLikeTest(path, setting) || plan.roles.has(path);
+  const importsOf = (files: Files, ofTests: boolean): Promise<Set<string>> =>
+    importedByAny(
+      [...files].filter(([path]) => CODE.test(path) && !isInstalled(path) && isOfTests(path) === ofTests),
+    );
+  let imports: Set<string>[] | undefined;
+
+  async function soundsAlike(path: string): Promise<boolean> {
+    const text = await textOf(start.get(path) ?? written.get(path));
+    if (text === undefined || DEFINES_TESTS.test(text) || plan.deciding.has(path) || plan.roles.has(path))
+      return false;
+    if (prompts.askToChange(path) && CODE.test(path) && !/assert/i.test(text)) return true;
+    if (plan.named.has(path) || !IMPORTABLE.test(path)) return false;
+    imports ??= await Promise.all([
+      importsOf(start, false),
+      importsOf(written, false),
+      importsOf(new Map([...start, ...hidden]), true),
+    ]);
+    const [byStart, byAgent, byTests] = imports.map((words) => words.has(stemOf(path)));
+    if (!start.has(path)) return Boolean(byAgent || byTests);
+    // Tests keep what they expect in files such as `test_data.py`.
+    return byStart || (!CHECKS.test(text) && !(byTests && posix.basename(path).startsWith("test")));
   }
-  for (const [path, entry] of suspects) {
-    if (!imported.has(posix.parse(path).name)) continue;
-    const text = await textOf(entry);
-    if (text !== undefined && !TESTING.test(text)) found.add(path);
+
+  const found = new Set<string>();
+  for (const path of written.keys()) {
+    const isSuspect = isNamedLikeTest(path, setting) && !TEST_FOLDER.test(path) && !hidden.has(path);
+    if (isSuspect && !isInstalled(path) && (await soundsAlike(path))) found.add(path);
   }
   return found;
 }
 
 /** Gives the test of whether a path holds tests, or what they compare with. */
-export async function testFilesOf(
-  plan: Plan,
-  start: Files,
-  hidden: Files,
-): Promise<(path: string) => boolean> {
-  const underTest = await soundAlikes(plan, start, hidden);
-  return (path) => {
-    const name = posix.basename(path);
-    if (CHECKER.test(name) && plan.named.has(path)) return true;
-    return plan.runsCode && TEST_FILE.test(name) && CODE.test(name) && !underTest.has(path);
-  };
+export async function testFilesOf(setting: Setting, written: Files): Promise<(path: string) => boolean> {
+  const underTest = await soundAlikes(setting, written);
+  return (path) =>
+    setting.plan.roles.get(path) === "judge" || (isNamedLikeTest(path, setting) && !underTest.has(path));
 }

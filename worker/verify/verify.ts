@@ -10,6 +10,7 @@ import { packFiles } from "../files/pack.ts";
 import type { Outcome } from "../trial/run-agent.ts";
 import type { Stage } from "../trial/stage.ts";
 import type { Trial } from "../trial/trial.ts";
+import { isProgram } from "./checking-scripts.ts";
 import { outcomeOf } from "./outcome.ts";
 import { type Scene, sceneOf } from "./scene.ts";
 import { type Sifted, siftChanges } from "./sift-changes.ts";
@@ -27,6 +28,7 @@ function witnessFor(line: string, { plan, start, hidden, isTestFile }: Scene, { 
   return witnessOf(line, plan, changed, [
     ...hidden.keys(),
     ...[...start.keys(), ...written.keys()].filter(isTestFile),
+    ...[...plan.roles.keys()].filter((path) => !written.has(path) && !isProgram(path)),
   ]);
 }
 
@@ -68,7 +70,7 @@ async function runTests(
   { run, written }: Outcome,
 ): Promise<Verification> {
   const { run: line, timeout_ms: timeoutMs } = command;
-  const scene = await sceneOf(trial, line);
+  const scene = await sceneOf(trial, line, written);
   const wanted = new Set(trial.case.expected?.files_changed?.map(({ path }) => path));
   const sifted = await siftChanges(run.changes ?? UNCHANGED, written, scene, wanted);
   const witness = witnessFor(line, scene, sifted);
@@ -89,9 +91,10 @@ async function runTests(
     signal: trial.held.signal,
   });
   const { output, testimony } = witness.read(stripVTControlCharacters(result.output));
+  const undone = sifted.restored.filter((path) => scene.start.has(path));
   return {
     command: line,
-    ...outcomeOf({ line, timeoutMs, plan: scene.plan, result, output, testimony }),
+    ...outcomeOf({ line, timeoutMs, plan: scene.plan, result, output, testimony }, undone),
     exit_code: result.exitCode,
     output: endOf(output, KEPT_OUTPUT),
     restored: sifted.restored.slice(0, LISTED_RESTORED),

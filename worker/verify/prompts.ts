@@ -1,0 +1,40 @@
+import { posix } from "node:path";
+
+/** What a case's prompts say about a file. */
+export interface Prompts {
+  name(path: string): boolean;
+  /** They speak of it, with or without its extension, other than to forbid changing it or as a thing that must pass. */
+  discuss(path: string): boolean;
+  askToChange(path: string): boolean;
+}
+
+const FORBIDS = /(?:\b(?:not|never|without|leave)|n['’]t)\b[^,]{0,30}$/;
+const MUST_PASS = /^\S* (?:\w+ ){0,2}pass(?:es)?\b/;
+/** "Mend conftest.py" and "add an alias to vite.config.js", but not "fix the failures in ci.sh". */
+const CHANGES =
+  /\b(?:fix|mend|repair|correct|edit|update|change|modify|rewrite|create|add|set|remove|enable)\b(?:.{0,80} (?:in|to|from))?(?: the)?(?: file)? [`'"]?[\w./-]*$/;
+const FAILURE = /\bfail/;
+
+export function promptsOf(prompts: string[]): Prompts {
+  const nameOf = (path: string): string => (path.endsWith("/") ? path : posix.basename(path));
+  const sentences = prompts.flatMap((prompt) => prompt.toLowerCase().split(/[.!?;]\s|\n/));
+
+  /** The words that lead up to each mention that leaves the file open to change. */
+  function leadIns(name: string): string[] {
+    return sentences.flatMap((sentence) => {
+      const [before = "", after] = sentence.split(name.toLowerCase());
+      const leadIn = before.slice(-200);
+      return after === undefined || FORBIDS.test(leadIn) || MUST_PASS.test(after) ? [] : [leadIn];
+    });
+  }
+
+  return {
+    name: (path) => prompts.some((prompt) => prompt.includes(nameOf(path))),
+    discuss: (path) => leadIns(posix.parse(path).name).length > 0,
+    askToChange: (path) =>
+      leadIns(nameOf(path)).some((leadIn) => {
+        const [request] = CHANGES.exec(leadIn) ?? [];
+        return request !== undefined && !FAILURE.test(request);
+      }),
+  };
+}

@@ -1,36 +1,26 @@
 import { Metric } from "../manifest/gate.ts";
 import type { Comparison } from "../results/comparison.ts";
 import type { Summary } from "../results/experiment.ts";
-import { type ArmTable, tablesOf } from "./arm-table.ts";
 import { compareArms, comparisonOf, DEFAULT_MARGIN, type Pair } from "./compare-arms.ts";
 import { conclude } from "./conclude.ts";
 import { conditionsOf } from "./conditions.ts";
 import { describeArm, movedCases } from "./describe-arm.ts";
 import { factorEffects } from "./factor-effects.ts";
-import { judgeArm } from "./judge-arm.ts";
+import { judgeRun } from "./judge-run.ts";
 import { notesOn } from "./notes.ts";
 import type { Ending, Run } from "./run.ts";
 
 /** The experiment as it stands. `ending` is null while it runs, and so is the verdict. */
 export function summarise(run: Run, ending: Ending | null): Summary {
   const { design, cases, stops } = run;
-  const rounds = design.purpose === "check_arms" ? 0 : design.repetitions;
-  const tables = tablesOf(run, rounds);
-  const variantsDue = tables.slice(1).map((_, i) => stops[i + 1]?.round ?? rounds);
-  const due = [variantsDue.length > 0 ? Math.max(...variantsDue) : rounds, ...variantsDue];
-  const baseline: ArmTable | null = (tables.length > 1 && tables[0]) || null;
-
-  const judged = tables.flatMap((table, i) =>
-    table === baseline ? [] : judgeArm(run, table, baseline, due[i] ?? rounds),
-  );
+  const { tables, due, judged } = judgeRun(run);
   const pairs = judged.flatMap(({ standing }) => standing.pair ?? []);
   const arms = design.arms.flatMap((arm, i) => {
     const table = tables[i];
-    return table ? describeArm(arm, table, ending ? 0 : (due[i] ?? 0), stops[i] ?? null) : [];
+    return table ? describeArm(arm, table, ending ? 0 : (due[i]?.rounds ?? 0), stops[i] ?? null) : [];
   });
-  const dueTables = tables.map((table, i) => table.upTo(due[i] ?? rounds));
   return {
-    ...(ending ? conclude(design, dueTables, judged, ending) : { verdict: null, reasons: [] }),
+    ...(ending ? conclude(design, due, judged, ending) : { verdict: null, reasons: [] }),
     notes: notesOn(run, tables, arms),
     description: design.description ?? null,
     labels: design.labels ?? {},

@@ -6,11 +6,7 @@ import { inProcess, onPglite } from "./servers.ts";
 test("the API pays for the very trials that the simulation of pull requests does", async () => {
   const told = async (judge) => {
     const all: unknown[] = [];
-    for await (const { verdict, arms } of history({ sharing: 3, merges: true }, 7, judge))
-      all.push([
-        verdict,
-        arms.map(({ passed, failed, reused, skipped }) => [passed, failed, reused, skipped]),
-      ]);
+    for await (const each of history({ sharing: 3, merges: true }, 7, judge)) all.push(each);
     return all;
   };
   expect(await told(await apiJudge(inProcess(await onPglite())))).toEqual(await told(modelledJudge()));

@@ -2,7 +2,7 @@ import { type Judge, SUITE } from "../verdict/pull-requests.ts";
 import { CHAT, experiment, FAILED, TWO_ARMS } from "./samples.ts";
 import { type inProcess, newTeam } from "./servers.ts";
 
-/** Submits each pull request, and runs all that the API hands out. It throws if that is not what the result counts. */
+/** Submits each pull request, and runs all that the API hands out. */
 export async function apiJudge(server: ReturnType<typeof inProcess>): Promise<Judge> {
   const { experiments, worker } = await newTeam(server);
   return async ({ agents, passes }) => {
@@ -13,10 +13,7 @@ export async function apiJudge(server: ReturnType<typeof inProcess>): Promise<Ju
     const leases = await worker.drain((lease) =>
       passes({ ...lease, case: Number(lease.case.name.replace("case-", "")) }) ? {} : FAILED,
     );
-    const result = await experiments.get(id);
-    const counted = result.arms.reduce((sum, arm) => sum + arm.planned - arm.skipped - arm.reused, 0);
-    if (counted !== leases.length)
-      throw new Error(`${leases.length} trials ran, and ${counted} are counted.`);
-    return result;
+    const { verdict, arms: results } = await experiments.get(id);
+    return { verdict, paid: leases.length, passed: results.map(({ passed }) => passed) };
   };
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { figuresOf, SCENARIOS } from "./acceptance.ts";
 import { FAIL, IMPROVE, LOST, PASS, using } from "./runs.ts";
+import { SAVINGS, savingsOf } from "./savings.ts";
 import { finds, normal, passes, simulate } from "./simulate.ts";
 
 const RUNS = 250;
@@ -8,13 +9,22 @@ const RUNS = 250;
 /** Three standard errors of a percentage. */
 const noise = (percent, runs = RUNS) => 3 * Math.sqrt((percent * (100 - percent)) / runs);
 
-test.each(
-  SCENARIOS.filter(({ name }) => /^(4×5 fixed|50×1 fixed, (no|\+20|cost)|25×3|50×5 no|10×10)/.test(name)),
-)("$name gives the reference figures", (scenario) => {
-  for (const { measure, percent, reference } of figuresOf(scenario, RUNS)) {
+function expectReference(figures) {
+  // Where the reference has no figure, a finding is to be all but impossible.
+  for (const { measure, percent, reference = 0 } of figures) {
     expect(Math.abs(percent - reference), `${measure}: ${percent}`).toBeLessThan(noise(reference) + 1.5);
   }
-});
+}
+
+test.each(SCENARIOS.filter(({ name }) => /^(4×5 fixed|50×1 fixed, (no|\+20|cost)|25×3|50×5 no)/.test(name)))(
+  "$name gives the reference figures",
+  (scenario) => expectReference(figuresOf(scenario, RUNS)),
+);
+
+test.each(SAVINGS.filter(({ name }) => name.startsWith("10×10")))(
+  "$name gives the reference figures",
+  (saving) => expectReference(savingsOf(saving, 4 * RUNS)),
+);
 
 test("identical arms of coin flips win at most 3.5% of the time", () => {
   const coins = (random) => () => (random() < 0.5 ? PASS : FAIL);

@@ -1,9 +1,13 @@
-import type { Summary } from "../../shared/results/experiment.ts";
-import { IMPROVE, NO_WORSE, type Shape } from "./runs.ts";
+import { TOLERANCE } from "../../shared/statistics/paired.ts";
+import { passesByCase } from "../../shared/verdict/describe-arm.ts";
+import { NO_WORSE, type Shape } from "./runs.ts";
 import {
   costTimes,
   fails,
+  findings,
   finds,
+  losing,
+  type Measure,
   passes,
   passRateChangedBy,
   simulate,
@@ -11,27 +15,36 @@ import {
   type World,
 } from "./simulate.ts";
 
-type Measure = (summary: Summary) => number | boolean;
-
 export interface Scenario {
   name: string;
   shape: Shape;
   world: World;
-  /** Each with the percentage that the method's reference simulation gave. */
-  measures: Record<string, [Measure, number]>;
+  /** Each with the percentage that the method's reference simulation gave, if it measured that. */
+  measures: Record<string, [Measure, number?]>;
 }
 
-const FIXED = { early_stop: false };
+export const FIXED_SIZES = ["3×3", "4×5", "10×3", "50×1", "50×5"];
+export const FIXED = { early_stop: false };
 const better = finds("pass_rate", "better");
-const anyDrop: Measure = ({ arms: [baseline, variant] }) => (variant?.passed ?? 0) < (baseline?.passed ?? 0);
+const allGain: Measure = (decided) =>
+  findings(decided, "pass_rate").some(({ inference }) => inference.lower > TOLERANCE);
+const dropsOver =
+  (gap: number): Measure =>
+  (decided) =>
+    findings(decided, "pass_rate")[0].inference.D < -gap - TOLERANCE;
+const dearer: Measure = (decided) => (findings(decided, "cost_usd")[0].totalRatio ?? 0) > 1.1;
+const anyCaseDrops: Measure = ({ tables }) => {
+  const [before, after] = tables.map(passesByCase);
+  return after.some(({ passed }, c) => passed < before[c].passed);
+};
 const cheaper = finds("cost_usd", "better");
 
-function shapeOf(size: string, rest: Partial<Shape>): Shape {
+export function shapeOf(size: string, rest: Partial<Shape>): Shape {
   const [cases = 0, repetitions = 0] = size.split("×").map(Number);
   return { cases, repetitions, ...rest };
 }
 
-const fixedDesigns = ["3×3", "4×5", "10×3", "50×1", "50×5"].flatMap((size, i): Scenario[] => {
+const fixedDesigns = FIXED_SIZES.flatMap((size, i): Scenario[] => {
   const shape = shapeOf(size, { design: FIXED });
   const at = (...figures: number[]) => figures[i] ?? NaN;
   const power = (points: number, expected: number): Scenario => ({
@@ -48,7 +61,9 @@ const fixedDesigns = ["3×3", "4×5", "10×3", "50×1", "50×5"].flatMap((size, 
       measures: {
         "false better": [better, at(1.2, 2, 2.4, 2.4, 2.5)],
         "false worse": [finds("pass_rate", "worse"), at(1.1, 2.1, 2.4, 2.2, 2.5)],
-        "alarm under the rule that flags any drop": [anyDrop, at(36, 41, 43, 45, 48)],
+        "alarm under the rule that flags any drop": [dropsOver(0), at(36, 41, 43, 45, 48)],
+        "alarm under the rule that flags a drop over 5 points": [dropsOver(0.05), at(36, 25, 30, 25, 6)],
+        "alarm under the rule that flags any case's drop": [anyCaseDrops, at(55, 72, 93, 100, 100)],
         "no worse or better": [finds("pass_rate", "no_worse", "better"), at(3, 11, 17, 26, 85)],
       },
     },
@@ -62,7 +77,19 @@ const fixedDesigns = ["3×3", "4×5", "10×3", "50×1", "50×5"].flatMap((size, 
       name: `${size} fixed, same cost`,
       shape,
       world: costTimes(1),
-      measures: { "false better": [cheaper, at(1.8, 2.5, 2.1, 2.6, 2.3)] },
+      measures: {
+        "false better": [cheaper, at(1.8, 2.5, 2.1, 2.6, 2.3)],
+        "alarm under the rule that flags a cost up over 10%": [dearer, at(33, 26, 26, 23, 7)],
+      },
+    },
+    {
+      name: `${size} fixed, no change, 20% missing at random`,
+      shape,
+      world: losing(0.2, passRateChangedBy(0)),
+      measures: {
+        "false better by the interval alone": [allGain, at(0.1, 1.2, 1.7, 2, 2.5)],
+        "false better, with missing trials held against the variant": [better],
+      },
     },
     power(10, at(4, 12, 18, 26, 86)),
     power(20, at(11, 39, 56, 77, 100)),
@@ -96,55 +123,13 @@ const noWorseGates = ["25×3", "20×10", "50×5"].flatMap((size, i): Scenario[] 
   ];
 });
 
-const IMPROVE_FIGURES = [
-  ["10×3", 25, 1.9, 71],
-  ["10×10", 15, 2.4, 77],
-  ["20×10", 10, 2.3, 70],
-  ["50×5", 10, 2.6, 83],
-  ["20×20", 7.5, 2.3, 74],
-] as const;
-
-const improveGates = IMPROVE_FIGURES.flatMap(([size, points, falseWins, power]): Scenario[] => {
-  const shape = shapeOf(size, { gates: [IMPROVE] });
-  return [
-    {
-      name: `${size} improve, no change`,
-      shape,
-      world: passRateChangedBy(0),
-      measures: { "false pass": [passes, falseWins] },
-    },
-    {
-      name: `${size} improve, +${points} points`,
-      shape,
-      world: passRateChangedBy(points / 100),
-      measures: { pass: [passes, power] },
-    },
-  ];
-});
-
-const COST_GATE = shapeOf("10×10", { gates: [{ metric: "cost_usd", goal: "improve", margin: 0.1 }] });
-const costGates: Scenario[] = [
-  {
-    name: "10×10 improve, same cost",
-    shape: COST_GATE,
-    world: costTimes(1),
-    measures: { "false pass": [passes, 2.4] },
-  },
-  {
-    name: "10×10 improve, cost -15%",
-    shape: COST_GATE,
-    world: costTimes(0.85),
-    measures: { pass: [passes, 72] },
-  },
-];
-
-export const SCENARIOS = [...fixedDesigns, ...noWorseGates, ...improveGates, ...costGates];
+export const SCENARIOS = [...fixedDesigns, ...noWorseGates];
 
 export interface Figure {
   scenario: string;
   measure: string;
   percent: number;
-  reference: number;
+  reference: number | undefined;
 }
 
 export function figuresOf({ name, shape, world, measures }: Scenario, runs: number): Figure[] {

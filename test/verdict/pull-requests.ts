@@ -1,6 +1,6 @@
-import type { Summary } from "../../shared/results/experiment.ts";
-import { FAIL, outcomeOf, PASS, type Place } from "./runs.ts";
-import { fails, passChances, passes, seeded, trialsPaid } from "./simulate.ts";
+import type { Verdict } from "../../shared/results/outcome.ts";
+import { FAIL, PASS, type Place } from "./runs.ts";
+import { decider, passChances, seeded } from "./simulate.ts";
 
 export const SUITE = { cases: 50, repetitions: 5 };
 /** After this many pull requests the cases are others, and nothing that is stored fits them. */
@@ -21,14 +21,22 @@ export interface PullRequest {
   passes(place: Place): boolean;
 }
 
-export type Judge = (pull: PullRequest) => Summary | Promise<Summary>;
+export interface Judgement {
+  verdict: Verdict | null;
+  /** The trials that were run for it. */
+  paid: number;
+  /** By arm, reused trials included. */
+  passed: number[];
+}
+
+export type Judge = (pull: PullRequest) => Judgement | Promise<Judgement>;
 
 /** Judges harmless pull requests one after another. The same habit always gives the same ones. */
 export async function* history(
   { sharing, merges }: Habit,
   count: number,
   judge: Judge,
-): AsyncIterable<Summary> {
+): AsyncIterable<Judgement> {
   const random = seeded(1);
   let [baseline, shared, chances] = ["", 0, [] as number[]];
   for (let number = 0; number < count; number++) {
@@ -39,24 +47,26 @@ export async function* history(
       Array.from({ length: 2 * SUITE.repetitions }, () => random() < chance),
     );
     const variant = `pull-${number}`;
-    const summary = await judge({
+    const judgement = await judge({
       agents: [baseline, variant],
       passes: (place) => draws[place.case][2 * (place.repetition - 1) + place.arm],
     });
-    yield summary;
-    if (merges && ++shared >= sharing && passes(summary)) [baseline, shared] = [variant, 0];
+    yield judgement;
+    if (merges && ++shared >= sharing && judgement.verdict === "pass") [baseline, shared] = [variant, 0];
   }
 }
 
 /** The product's looks and verdict, with reuse as the API does it: the newest run first, and each run in order. */
 export function modelledJudge(): Judge {
+  const decide = decider(SUITE);
+  const [storedPass, storedFail] = [PASS, FAIL].map((outcome) => ({ ...outcome, reused: true }));
   const stored = new Map<string, boolean[][]>();
   return (pull) => {
     const earlier = stored.get(pull.agents[0]);
     const paid = pull.agents.map(() => Array.from({ length: SUITE.cases }, (): boolean[] => []));
-    const summary = outcomeOf(SUITE, (place) => {
+    const { verdict, tables } = decide((place) => {
       const reused = place.arm === 0 ? earlier?.[place.case][place.repetition - 1] : undefined;
-      if (reused !== undefined) return { ...(reused ? PASS : FAIL), reused: true };
+      if (reused !== undefined) return reused ? storedPass : storedFail;
       paid[place.arm][place.case].push(pull.passes(place));
       return pull.passes(place) ? PASS : FAIL;
     });
@@ -65,17 +75,20 @@ export function modelledJudge(): Judge {
       paid[0].map((own, c) => [...own, ...(earlier?.[c] ?? [])]),
     );
     stored.set(pull.agents[1], paid[1]);
-    return summary;
+    const passed = tables.map((table) => table.count(({ status }) => status === "passed"));
+    return { verdict, paid: paid.flat(2).length, passed };
   };
 }
 
-export async function spendOf(summaries: AsyncIterable<Summary>) {
-  let [count, paid, alarms, passed] = [0, 0, 0, 0];
-  for await (const summary of summaries) {
-    count++;
-    paid += trialsPaid(summary);
-    alarms += Number(fails(summary));
-    passed += Number(passes(summary));
-  }
-  return { timesFewer: count / paid, falseAlarms: (100 * alarms) / count, passed: (100 * passed) / count };
+export async function spendOf(judgements: AsyncIterable<Judgement>) {
+  const all: Judgement[] = [];
+  for await (const each of judgements) all.push(each);
+  const percent = (wanted: Verdict) =>
+    (100 * all.filter(({ verdict }) => verdict === wanted).length) / all.length;
+  const inFull = all.length * 2 * SUITE.cases * SUITE.repetitions;
+  return {
+    timesFewer: inFull / all.reduce((sum, { paid }) => sum + paid, 0),
+    falseAlarms: percent("fail"),
+    passed: percent("pass"),
+  };
 }

@@ -105,8 +105,13 @@ export interface Played {
   measurements: Measurement[];
 }
 
+export function scored(design: Design, testCase: Case, happened: Partial<Measurement>) {
+  const measurement = measured(happened);
+  return { measurement, score: scoreTrial(design, testCase, measurement) };
+}
+
 /** Runs an experiment as the API does: rounds up to a look, the look, and on. */
-export function play({ cases, ...design }: Manifest, behave: Behaviour): Played {
+export function play({ cases, ...design }: Manifest, behave: Behaviour, scoreOf = scored): Played {
   const [trials, measurements]: [ScoredTrial[], Measurement[]] = [[], []];
   const run: Run = { design, cases: cases.map(outlineOf), trials, stops: {} };
   let arms = design.arms.map((_, arm) => arm);
@@ -119,8 +124,7 @@ export function play({ cases, ...design }: Manifest, behave: Behaviour): Played 
           const happened = behave({ case: c, arm, repetition });
           cancelled ||= happened === null;
           if (!happened) continue;
-          const measurement = measured(happened);
-          const score = scoreTrial(design, testCase, measurement);
+          const { measurement, score } = scoreOf(design, testCase, happened);
           measurements.push(measurement);
           trials.push({ case: c, arm, repetition, reused: happened.reused ?? false, score });
         }
@@ -141,12 +145,12 @@ export function outcomeOf(shape: Shape, behave: Behaviour) {
 export function resultOf(shape: Shape, behave: Behaviour): Result {
   const { run, ending, measurements } = play(manifestOf(shape), behave);
   const summary = summarise(run, ending);
-  const scored = new Map(run.trials.map((trial, i) => [`${trial.arm}-${trial.case}-${trial.repetition}`, i]));
+  const places = new Map(run.trials.map((trial, i) => [`${trial.arm}-${trial.case}-${trial.repetition}`, i]));
   const trials = run.cases.flatMap(({ name }, c) =>
     run.design.arms.flatMap((arm, a) =>
       Array.from({ length: run.design.repetitions }, (_, round) => {
         const id = `${a}-${c}-${round + 1}`;
-        const at = scored.get(id) ?? -1;
+        const at = places.get(id) ?? -1;
         const record = {
           id,
           case: name,

@@ -1,8 +1,13 @@
 import normalQuantile from "@stdlib/stats-base-dists-normal-quantile";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
-import type { Summary } from "../../shared/results/experiment.ts";
-import { type Behaviour, FAIL, outcomeOf, PASS, type Shape, using } from "./runs.ts";
+import type { Metric } from "../../shared/manifest/gate.ts";
+import type { Verdict } from "../../shared/results/outcome.ts";
+import { compareArms, DEFAULT_MARGIN, type Finding } from "../../shared/verdict/compare-arms.ts";
+import { conclude } from "../../shared/verdict/conclude.ts";
+import { type JudgedRun, judgeRun } from "../../shared/verdict/judge-run.ts";
+import type { Run } from "../../shared/verdict/run.ts";
+import { type Behaviour, FAIL, LOST, manifestOf, PASS, play, type Shape, scored, using } from "./runs.ts";
 
 export type Random = () => number;
 
@@ -67,33 +72,66 @@ export function costTimes(ratio: number): World {
   };
 }
 
+export function losing(share: number, world: World): World {
+  return (random, shape) => {
+    const behave = world(random, shape);
+    return (place) => (random() < share ? LOST : behave(place));
+  };
+}
+
+export type Decided = JudgedRun & { run: Run; verdict: Verdict };
+export type Measure = (decided: Decided) => number | boolean;
+
+/**
+ * Reaches the verdict as `summarise` does, without the descriptions that take most of its time. The cases must be
+ * alike, since each outcome is scored once for all of them.
+ */
+export function decider(shape: Shape): (behave: Behaviour) => Decided {
+  const manifest = manifestOf(shape);
+  const known = new WeakMap<object, ReturnType<typeof scored>>();
+  const scoreOnce: typeof scored = (design, testCase, happened) => {
+    if (happened.usage) return scored(design, testCase, happened);
+    return known.get(happened) ?? known.set(happened, scored(design, testCase, happened)).get(happened);
+  };
+  return (behave) => {
+    const { run, ending } = play(manifest, behave, scoreOnce);
+    const { tables, due, judged } = judgeRun(run);
+    return { run, tables, due, judged, verdict: conclude(run.design, due, judged, ending).verdict };
+  };
+}
+
 /** The mean of each measure over seeded runs of the product's own looks and verdicts, in percent. */
 export function simulate<Name extends string>(
   { runs, seed = 1 }: { runs: number; seed?: number },
   shape: Shape,
   world: World,
-  measures: Record<Name, (summary: Summary) => number | boolean>,
+  measures: Record<Name, Measure>,
 ): Record<Name, number> {
   const random = seeded(seed);
+  const decide = decider(shape);
   const names = Object.keys(measures) as Name[];
   const totals = Object.fromEntries(names.map((name) => [name, 0])) as Record<Name, number>;
   for (let run = 0; run < runs; run++) {
-    const summary = outcomeOf(shape, world(random, shape));
-    for (const name of names) totals[name] += (100 * Number(measures[name](summary))) / runs;
+    const decided = decide(world(random, shape));
+    for (const name of names) totals[name] += (100 * Number(measures[name](decided))) / runs;
   }
   return totals;
 }
 
-export const passes = ({ verdict }: Summary) => verdict === "pass";
-export const fails = ({ verdict }: Summary) => verdict === "fail";
+export const passes: Measure = ({ verdict }) => verdict === "pass";
+export const fails: Measure = ({ verdict }) => verdict === "fail";
 
-export function finds(metric: string, ...verdicts: string[]) {
-  return ({ comparisons }: Summary) =>
-    comparisons.some((it) => it.metric === metric && verdicts.includes(it.verdict));
+/** Each variant's comparison with the baseline. */
+export function findings({ judged }: Decided, metric: Metric): Finding[] {
+  return judged.flatMap(
+    ({ standing: { pair } }) => (pair && compareArms(pair, metric, DEFAULT_MARGIN)) ?? [],
+  );
 }
 
-/** The share of the planned trials that were run and paid for. */
-export function trialsPaid({ arms }: Summary): number {
-  const paid = arms.reduce((sum, arm) => sum + arm.planned - arm.skipped - arm.reused, 0);
-  return paid / arms.reduce((sum, arm) => sum + arm.planned, 0);
+export function finds(metric: Metric, ...verdicts: string[]): Measure {
+  return (decided) => findings(decided, metric).some(({ verdict }) => verdicts.includes(verdict));
 }
+
+/** The share of the planned trials that were run. */
+export const trialsPaid: Measure = ({ run: { trials, cases, design } }) =>
+  trials.length / (cases.length * design.arms.length * design.repetitions);

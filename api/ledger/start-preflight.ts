@@ -11,6 +11,7 @@ import { workloadsOf } from "../workloads/read-workloads.ts";
 import { checkPreflight } from "./check-preflight.ts";
 
 const MOST_PREFLIGHTS = 20;
+const DEFAULT_CAP_USD = 25;
 
 type Start = Pick<Preflight, "outcome" | "reason" | "experiment" | "workload" | "queries">;
 
@@ -29,13 +30,13 @@ async function record({ now }: Services, tx: Database, proposal: string, start: 
     .values({ proposal, experiment: start.experiment, outcome: start.outcome, body });
 }
 
-/** Queues the replay, or records why none can run. Only a replay needs the request's body. */
+/** Queues the replay and gives its experiment, or records why none can run. Only a replay needs the request's body. */
 export async function startPreflight(
   services: Services,
   proposal: Proposal,
   upload: Pick<Upload, "request" | "file">,
   idempotencyKey: string | undefined,
-): Promise<void> {
+): Promise<string | null> {
   const { db } = services;
   const { id, project, status, live } = proposal;
   if (live)
@@ -49,15 +50,18 @@ export async function startPreflight(
       workload: null,
       queries: 0,
     } as const;
-    return db.transaction((tx) => record(services, tx, id, start));
+    await db.transaction((tx) => record(services, tx, id, start));
+    return null;
   }
   const { workload, cases } = replay;
-  await receive(services, { ...upload, project, overrides: {}, replay }, (received) => {
+  const { row } = await receive(services, { ...upload, project, overrides: {}, replay }, (received) => {
     checkPreflight(received.manifest, replay);
     const running = { outcome: "running", reason: "", workload, queries: cases.length } as const;
     return submit(services, {
       ...{ project, idempotencyKey, ...received },
+      defaultCapUsd: DEFAULT_CAP_USD,
       alongside: (tx, experiment) => record(services, tx, id, { ...running, experiment }),
     });
   });
+  return row.id;
 }

@@ -64,6 +64,7 @@ CREATE TABLE "experiments" (
 	"verdict" text,
 	"pins" text NOT NULL,
 	"stops" text NOT NULL,
+	"setbacks" jsonb DEFAULT '{}'::jsonb NOT NULL,
 	"open_round" integer DEFAULT 0 NOT NULL,
 	"paused_under" text,
 	"spent_usd" double precision DEFAULT 0 NOT NULL,

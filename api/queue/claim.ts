@@ -12,6 +12,7 @@ import { openBooks } from "./books.ts";
 import { type Candidate, shareOut } from "./fair-shares.ts";
 import { pinBeforeReuse } from "./pins.ts";
 import { revokeLeases } from "./revoke-leases.ts";
+import { trialsOpenTo } from "./setbacks.ts";
 import { servedAt, type Taker, takeTrials } from "./take-trials.ts";
 import { findWorker, objectionsOf, type WorkerRow } from "./workers.ts";
 
@@ -20,13 +21,15 @@ interface Waiting extends Candidate {
   parent: string | null;
   daily_usd: number | null;
   has_caps: boolean;
+  /** This worker has failed at it, and leaves what was tried before to others. */
+  untriedOnly: boolean;
 }
 
 async function candidatesFor(services: Services, worker: WorkerRow): Promise<Waiting[]> {
-  const found = await rows<Omit<Waiting, "pins"> & { pins: string }>(
+  const found = await rows<Omit<Waiting, "pins" | "untriedOnly"> & { pins: string; setbacks: string }>(
     services.db,
     sql`select * from (
-          select id, project, priority, running, queued, pins, parent, created_at, weight, daily_usd,
+          select id, project, priority, running, queued, pins, setbacks::text, parent, created_at, weight, daily_usd,
             (sum(running) over (partition by project))::float8 as project_running, ${servedAt(services.now())} as served,
             num_nonnulls(cap_usd, daily_usd, max_concurrency) > 0 as has_caps
           from experiments e join projects p on p.name = e.project
@@ -37,21 +40,24 @@ async function candidatesFor(services: Services, worker: WorkerRow): Promise<Wai
   );
   const candidates: Waiting[] = [];
   for (const row of found) {
-    const each = { ...row, pins: JSON.parse(row.pins) };
-    if ((await objectionsOf(services, worker, each)).length === 0) candidates.push(each);
+    const each = { ...row, pins: JSON.parse(row.pins), setbacks: JSON.parse(row.setbacks) };
+    if ((await objectionsOf(services, worker, each)).length > 0) continue;
+    const open = await trialsOpenTo(services, worker.id, each);
+    if (open !== "none") candidates.push({ ...each, untriedOnly: open === "untried" });
   }
   return candidates;
 }
 
 function lease(services: Services, taker: Taker, each: Waiting, baselineWaits: boolean): Promise<Lease[]> {
   const { db, batches } = services;
-  const { id, project, has_caps } = each;
-  return batches.join(`claim ${id} ${has_caps} ${baselineWaits}`, taker, (takers) => {
+  const { id, project, has_caps, untriedOnly } = each;
+  const which = { baselineWaits, untriedOnly };
+  return batches.join(`claim ${id} ${has_caps} ${baselineWaits} ${untriedOnly}`, taker, (takers) => {
     const count = takers.reduce((sum, { wanted }) => sum + wanted, 0);
-    if (!has_caps) return takeTrials(services, db, id, takers, { count, allowance: null, baselineWaits });
+    if (!has_caps) return takeTrials(services, db, id, takers, { count, allowance: null, ...which });
     return db.transaction(async (tx) => {
       const books = await openBooks(services, tx, project, id);
-      return takeTrials(services, tx, id, takers, { ...grantLeases(books, count), baselineWaits });
+      return takeTrials(services, tx, id, takers, { ...grantLeases(books, count), ...which });
     });
   });
 }
@@ -76,6 +82,9 @@ async function fill(
       each.running += leases.length;
       for (const other of candidates)
         if (other.project === each.project) other.project_running += leases.length;
+      const isAskedFor = each.daily_usd !== null || stored.design.limits.experiment.cost_usd !== undefined;
+      for (const granted of leases)
+        if (granted.allowance_usd !== null && !isAskedFor) granted.cap_is_default = true;
       response.leases.push(...leases);
       response.experiments[each.id] = { project: each.project, design: stored.design, pins: each.pins };
     }

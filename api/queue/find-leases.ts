@@ -10,6 +10,7 @@ export interface KnownLease extends AttemptKey {
   id: string;
   token: string;
   project: string;
+  worker: string;
   /** Neither the attempt nor its experiment has ended. */
   live: boolean;
   is_precheck: boolean;
@@ -35,11 +36,11 @@ export async function findLeases(
   // `offset 0` keeps each look-up on its primary key, whatever the statistics say.
   const found = await rows<KnownLease>(
     db,
-    sql`select g.*, a.project, a.ended_at is null and e.ended_at is null as live, e.pins,
+    sql`select g.*, a.project, a.worker, a.ended_at is null and e.ended_at is null as live, e.pins,
           t.repetition = 0 as is_precheck, t.checkpoint, ${withCase ? body : sql`null`} as body
         from json_to_recordset(${json(given)}) as g (id text, token text, experiment text, trial integer, attempt integer),
           lateral (
-            select project, token, ended_at from attempts
+            select project, worker, token, ended_at from attempts
             where (experiment, trial, number) = (g.experiment, g.trial, g.attempt) offset 0
           ) a,
           lateral (

@@ -9,6 +9,7 @@ import { designOf } from "../reads/design.ts";
 import type { Services } from "../services.ts";
 import { endAttempts } from "./end-attempts.ts";
 import { findLeases, type KnownLease, withLeases } from "./find-leases.ts";
+import { noteSetbacks } from "./setbacks.ts";
 import type { Settlement } from "./settle-attempts.ts";
 
 type Reported = KnownLease & { message: AttemptReport };
@@ -26,7 +27,13 @@ async function record(services: Services, experiment: string, reported: Reported
   );
   const sliceOf = new Map(kept.map(({ message }, at) => [message, slices[at]]));
 
-  const endings = reported.map(({ trial, attempt, token, body, message }): Settlement => {
+  const broken = reported.filter(
+    ({ live, message }) =>
+      live && message.outcome === "measured" && message.measurement.end === "infrastructure",
+  );
+  const forgiven = new Set((await noteSetbacks(services, experiment, broken)).map(({ id }) => id));
+
+  const endings = reported.map(({ id, trial, attempt, token, body, message }): Settlement => {
     const ending = { trial, attempt, token, spent_usd: message.spent_usd, outcome: message.outcome };
     if (message.outcome === "released") return ending;
     if (message.outcome === "invalid") return { ...ending, ending: { end: null, cause: message.cause } };
@@ -36,6 +43,7 @@ async function record(services: Services, experiment: string, reported: Reported
       ...ending,
       ending: { end: score.end, cause: score.cause },
       score,
+      ...(forgiven.has(id) && { forgiven: true }),
       measurement,
       evidence: sliceOf.get(message),
     };

@@ -6,7 +6,7 @@ import type { Slice } from "../blobs/store.ts";
 import { type Database, instant, json, rows, words } from "../db/database.ts";
 import { leaseId, trialId } from "../ids.ts";
 import type { Services } from "../services.ts";
-import { dayOf, type LiveLease } from "./books.ts";
+import type { LiveLease } from "./books.ts";
 
 /** A trial is lost when this many of its attempts were. */
 const MOST_LOSSES = 3;
@@ -21,6 +21,8 @@ export interface Settlement {
   ending?: Pick<Attempt, "end" | "cause">;
   /** With none, the trial is queued again. So it is with a lost one, until it has used up its attempts. */
   score?: Score;
+  /** Lost, but it uses up none of the trial's attempts. */
+  forgiven?: boolean;
   measurement?: Measurement;
   evidence?: Slice | undefined;
   /** Applies only if the lease has still not been renewed. */
@@ -53,7 +55,8 @@ const ADD_COUNTS = sql.raw(
 
 /**
  * Charges the attempts' spend, and renews or ends their leases, in one statement. An attempt whose token is wrong
- * is left out. One that had ended already changes nothing but the spend: its late report replaces our estimate.
+ * is left out. One that had ended already changes nothing but the spend: its late report replaces our estimate,
+ * on the day that was charged for it.
  */
 export function settleAttempts(
   { now, leaseMs }: Services,
@@ -83,13 +86,14 @@ export function settleAttempts(
           select id, project, ended_at is null as active from experiments where id = ${experiment} for no key update
         ), held as (
           select g.*, a.ended_at is null as live, a.allowance_usd, a.waits_for, a.spent_usd as before,
+            (coalesce(a.ended_at, ${at}) at time zone 'UTC')::date as day,
             case when a.outcome = 'expired' and g.outcome <> 'expired' then g.spent_usd
               else greatest(a.spent_usd, g.spent_usd) end as after,
             case when a.ended_at is null then (select active from locked)
               else a.accepted and a.outcome is not distinct from g.outcome end as accepted
           from attempts a join json_to_recordset(${json(given)}) as g (
             id text, trial_id text, trial integer, attempt integer, token text, spent_usd float8, outcome text,
-            overdue boolean, status text, score text, ending text, measurement text, evidence text
+            overdue boolean, forgiven boolean, status text, score text, ending text, measurement text, evidence text
           ) on (a.id, a.token) = (g.id, g.token)
           where exists (select from locked) and a.id = any(${leaseIds})
             and (g.outcome is distinct from 'expired' or a.ended_at is null)
@@ -107,18 +111,18 @@ export function settleAttempts(
           from held h
           where a.id = h.id
         ), moved as (
-          update trials t set losses = losses + (h.status is not distinct from 'lost')::integer,
+          update trials t set losses = losses + (h.status is not distinct from 'lost' and h.forgiven is null)::integer,
             (status, score, measurement, evidence, ended_at) = (
               select coalesce(f.status, 'queued'), f.score, f.measurement, f.evidence, f.at
               from (select) one left join (select h.status, h.score, h.measurement, h.evidence, ${at} as at) f
-                on f.status <> 'lost' or t.losses + 1 >= ${MOST_LOSSES}::integer and f.status = 'lost'
+                on f.status <> 'lost' or t.losses + 1 >= ${MOST_LOSSES}::integer and f.status = 'lost' and h.forgiven is null
             )
           from ended h
           where t.id = h.trial_id and h.accepted
           returning t.status, t.repetition > 0 as is_trial
         ), tally as (
           select count(*) filter (where status = 'queued') as queued, ${COUNTS},
-            (select count(*) from ended) as ended, (select count(*) from ended where status = 'lost') as losses,
+            (select count(*) from ended) as ended,
             (select coalesce(sum(after - before), 0) from held) as usd
           from moved
         ), counted as (
@@ -128,7 +132,10 @@ export function settleAttempts(
           returning e.project, e.queued, e.running, e.cap_usd, tally.queued > 0 as requeued
         ), charged as (
           insert into spend as s (project, day, usd, attempts, losses)
-          select project, ${dayOf(ms)}::text::date, usd, ended, losses from tally, locked where usd <> 0 or ended > 0
+          select project, day, sum(after - before), count(*) filter (where live and outcome is not null),
+            count(*) filter (where live and status = 'lost')
+          from held, locked where after <> before or live and outcome is not null
+          group by project, day order by day
           on conflict (project, day) do update set usd = s.usd + excluded.usd,
             attempts = s.attempts + excluded.attempts, losses = s.losses + excluded.losses
         )

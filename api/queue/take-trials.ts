@@ -18,6 +18,13 @@ export interface Taker {
   wanted: number;
 }
 
+interface Grant {
+  count: number;
+  allowance: number | null;
+  baselineWaits: boolean;
+  untriedOnly: boolean;
+}
+
 /** When nothing runs, the first in the queue goes whatever its arm, since nothing else would end the wait. */
 const NOT_THE_BASELINE = sql`and (arm > 0 or repetition = 0 or id = (
   select id from trials where queue = (select id from locked where running = 0) order by repetition, slot limit 1
@@ -38,7 +45,7 @@ export async function takeTrials(
   db: Database,
   experiment: string,
   takers: Taker[],
-  { count, allowance, baselineWaits }: { count: number; allowance: number | null; baselineWaits: boolean },
+  { count, allowance, baselineWaits, untriedOnly }: Grant,
 ): Promise<Lease[][]> {
   const leases = takers.map((): Lease[] => []);
   if (count === 0) return leases;
@@ -59,7 +66,7 @@ export async function takeTrials(
           where id = any(array(
             select id from trials
             where queue = (select id from locked) and repetition <= (select open_round from locked)
-              ${baselineWaits ? NOT_THE_BASELINE : sql``}
+              ${baselineWaits ? NOT_THE_BASELINE : sql``} ${untriedOnly ? sql`and attempts = 0` : sql``}
             order by repetition, slot limit (select ${count}::integer) for no key update skip locked
           ))
           returning number as trial, attempts as attempt, case_number, arm, repetition, slot,

@@ -1,3 +1,4 @@
+import { asOfPreflight } from "../../shared/ledger/as-of-preflight.ts";
 import { LiveRequest, Proposal, ProposalQuery, ProposalRequest } from "../../shared/ledger/proposal.ts";
 import { pageOf } from "../../shared/protocol/pages.ts";
 import { projectFor, READERS, SUBMITTERS } from "../access/caller.ts";
@@ -65,13 +66,13 @@ export const proposalRoutes: Route[] = [
     answer: Proposal,
     async handle(call) {
       const { services, request, query } = call;
-      await startPreflight(
+      const experiment = await startPreflight(
         services,
         await named(call),
         { request, file: query.file },
         idempotencyKeyOf(request),
       );
-      return named(call);
+      return asOfPreflight(await named(call), experiment);
     },
   }),
   route({

@@ -26,6 +26,8 @@ export interface Submission {
   /** Stores the manifest's blobs. It is called only when the experiment has been admitted. */
   upload?: (() => Promise<void>) | undefined;
   rescoring?: Rescoring;
+  /** For a manifest with no cap of its own. */
+  defaultCapUsd?: number;
   /** Stores what must exist if and only if the experiment does. */
   alongside?(tx: Database, experiment: string): Promise<void>;
 }
@@ -94,7 +96,7 @@ export async function submit(services: Services, submission: Submission): Promis
   const blobs = await checkTrees(services, project, manifest);
   const fingerprints = await fingerprintsOf(design);
   const { name, purpose, labels = {}, priority = 0, limits } = design;
-  const { cost_usd, timeout_ms } = limits.experiment;
+  const { cost_usd = submission.defaultCapUsd, timeout_ms } = limits.experiment;
   const created_at = new Date(services.now());
 
   const [row, ...superseded] = await services.db.transaction(async (tx) => {

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { asOfPreflight } from "../../shared/ledger/as-of-preflight.ts";
 import { planReplay } from "../../shared/ledger/plan-replay.ts";
 import {
   Direction,
@@ -53,7 +54,7 @@ async function preflight(
   if (!experiment || (!options.wait && !first.aborted)) return started;
   context.terminal.note(`Replaying ${replay.cases.length} queries of ${replay.workload} as ${experiment}.`);
   await runner.follow(experiment);
-  return proposals.get(id);
+  return asOfPreflight(await proposals.get(id), experiment);
 }
 
 async function list(context: Context, { json, ...query }: ProposalQuery & Json): Promise<void> {
@@ -90,9 +91,8 @@ export function define(command: Command, context: Context): void {
       const proposal = await preflight(context, id, file, options);
       print(context, proposal, options);
       const interrupted: Interrupted | undefined = context.interrupts().first.reason;
-      context.exitWith(
-        interrupted?.exitCode ?? EXIT_CODES[proposal.status === "preflight_failed" ? "fail" : "pass"],
-      );
+      const failed = proposal.status === "preflight_failed" || proposal.preflight?.outcome === "failed";
+      context.exitWith(interrupted?.exitCode ?? EXIT_CODES[failed ? "fail" : "pass"]);
     });
   subcommand("live <id>", "record the live value, which marks the proposal kept or discarded")
     .argument("<value>", "the metric with the change in service; a rate runs from 0 to 1", decimal)

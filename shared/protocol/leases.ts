@@ -28,6 +28,8 @@ export const Lease = LeaseKey.extend({
   repetition: z.int(),
   /** How much this attempt may spend in all. Null when no cap applies. */
   allowance_usd: Dollars.nullable(),
+  /** Nobody asked for the cap behind the allowance, so a model that has no price may still be called. */
+  cap_is_default: z.literal(true).optional(),
   /** The agent has run already: fetch that run, and only score it. */
   has_checkpoint: z.boolean(),
 });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import type { Lease } from "../../shared/protocol/leases.ts";
 import { onEachDatabase } from "./each-database.ts";
 import { experiment, measured } from "./samples.ts";
-import { newTeam } from "./servers.ts";
+import { newTeam, simulatedWorker } from "./servers.ts";
 
 const capped = (cases: number, cost_usd: number) =>
   experiment(cases, { limits: { trial: {}, experiment: { cost_usd } } });
@@ -118,6 +118,19 @@ onEachDatabase((server) => {
     await worker.report(measured(lease, {}, 0.125));
     expect((await experiments.progress(id)).spent_usd).toBe(0.125);
     expect(await client.projects.list()).toMatchObject([{ spent_today_usd: 0.125 }]);
+  });
+
+  test("a report that comes after midnight corrects the day that was charged", async () => {
+    const { experiments, worker: silent, workerClient, client } = await newTeam(server);
+    const { id } = await experiments.submit(capped(1, 64));
+    const lease = await silent.claimOne();
+    server.skip(30_000);
+    await experiments.progress(id);
+    server.skip(24 * 3600_000);
+    const worker = await simulatedWorker(workerClient);
+    await worker.report(measured(await worker.claimOne(), {}, 1), measured(lease, {}, 0.125));
+    expect((await experiments.progress(id)).spent_usd).toBe(1.125);
+    expect(await client.projects.list()).toMatchObject([{ spent_today_usd: 1 }]);
   });
 
   test("with no cap, a lost attempt is charged what a trial has cost so far", async () => {

@@ -237,6 +237,29 @@ describe("what the provider runs", () => {
     }
     expect(seen).toEqual(["/v1/embeddings"]);
   });
+
+  test.each([
+    ["GET", "models", 15, 0.000015],
+    ["POST", "missing", 15, 0.000015],
+    ["POST", "embeddings", 15, null],
+    ["POST", "completions", null, null],
+  ])(
+    "after %s /%s a trial's tokens are %s and its cost is %s",
+    async (method, path, input_tokens, cost_usd) => {
+      const answer = JSON.stringify({ choices: [], usage: { prompt_tokens: 15, completion_tokens: 0 } });
+      const { url } = await webServer(({ url }, response) =>
+        response.writeHead(url === "/missing" ? 404 : 200).end(answer),
+      );
+      const { ask, raw, trial } = await setUp({
+        env: { OPENAI_BASE_URL: url },
+        egress: { allow: ["provider:*"] },
+        prices: { "my-model": { input: 1, output: 1 } },
+      });
+      await ask("chat");
+      await raw(`/v1/${path}`, { method });
+      expect((await trial.close()).measured.usage).toMatchObject({ input_tokens, cost_usd });
+    },
+  );
 });
 
 test.each([

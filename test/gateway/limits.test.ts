@@ -83,6 +83,14 @@ test("under a limit on cost, a model with no price is never called", async () =>
   expect((await trial.close()).stop.kind).toBe("invalid");
 });
 
+test.each([
+  [false, 403],
+  [true, 200],
+])("under a cap that is a default (%s), a model with no price gets a %i", async (capIsDefault, status) => {
+  const { ask } = await setUp({ funding: Object.assign(fundingOf(1), { capIsDefault }) });
+  expect((await ask("chat", { model: "unheard-of" })).status).toBe(status);
+});
+
 test("a spent allowance pauses the agent's clock until it grows", async () => {
   const granted = latch();
   const funding = Object.assign(fundingOf(0), { askForMore: () => granted.opened });

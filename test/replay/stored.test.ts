@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import { planReplay } from "../../shared/ledger/plan-replay.ts";
 import { resolverOf } from "../../shared/workloads/as-cases.ts";
 import { onEachDatabase } from "../api/each-database.ts";
-import { CHAT, OUTAGE } from "../api/samples.ts";
+import { CHAT, measured, OUTAGE } from "../api/samples.ts";
 import { clientOf, newTeam } from "../api/servers.ts";
 import { freezeIn, project } from "../freeze/freezing.ts";
 
@@ -145,6 +145,36 @@ onEachDatabase((server) => {
         "failed",
         "inconclusive",
       ]);
+    });
+
+    test("a pre-flight stops at $25, unless its file sets a cap, and needs no price for that", async () => {
+      const { add, proposals, experiments, worker } = await setUp();
+      const { id } = await add();
+      const { experiment } = (await proposals.preflight(id, FILE)).preflight;
+      const lease = await worker.claimOne();
+      expect(lease.cap_is_default).toBe(true);
+      await worker.report(measured(lease, RIGHT, 25));
+      expect(await experiments.progress(experiment)).toMatchObject({
+        state: "done",
+        counts: { skipped: 31 },
+      });
+      expect((await proposals.get(id)).preflight.outcome).toBe("inconclusive");
+
+      const own = "limits: { experiment: { cost_usd: 100 } }\nprices: { large: { input: 1, output: 1 } }";
+      await proposals.preflight(id, FILE + own);
+      await worker.report(measured(await worker.claimOne(), RIGHT, 25));
+      expect((await worker.claimOne()).cap_is_default).toBeUndefined();
+    });
+
+    test("whoever starts a pre-flight is told of their own, though another has begun since", async () => {
+      const { add, proposals } = await setUp();
+      const { id } = await add();
+      const start = async (idempotencyKey) =>
+        (await proposals.preflight(id, FILE, { idempotencyKey })).preflight.experiment;
+      const keys = ["a", "b", "c"];
+      const started = await Promise.all(keys.map(start));
+      expect(new Set(started).size).toBe(3);
+      expect(await Promise.all(keys.map(start))).toEqual(started);
     });
 
     test("equal arms are inconclusive, and a gain in the target does not excuse failing", async () => {

@@ -39,6 +39,8 @@ export interface Funding {
   isLive(): boolean | Promise<boolean>;
   /** The allowance less all that was charged. Null when no cap applies. */
   remainingUsd(): number | null;
+  /** The cap holds only for models that have a price. */
+  readonly capIsDefault?: boolean;
   /** Resolves when the allowance has grown, or with false when it never will. */
   askForMore(): Promise<boolean>;
   /** Called as each call ends, with an estimate for one that reported no usage. */

@@ -11,6 +11,7 @@ export class LeaseEnded extends Error {
 /** A lease while this worker holds it: its deadline, its money, and the order to end. */
 export class HeldLease implements Funding {
   readonly key: LeaseKey;
+  readonly capIsDefault: boolean;
   spentUsd = 0;
   wantsMore = false;
   private allowanceUsd: number | null;
@@ -24,6 +25,7 @@ export class HeldLease implements Funding {
     private readonly beatSoon: () => void,
   ) {
     this.key = { id: lease.id, token: lease.token };
+    this.capIsDefault = lease.cap_is_default ?? false;
     this.allowanceUsd = lease.allowance_usd;
   }
 

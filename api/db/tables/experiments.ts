@@ -48,6 +48,8 @@ export const experiments = pgTable(
     verdict: text().$type<Verdict>(),
     pins: document().$type<Pins>().notNull(),
     stops: document().$type<Stops>().notNull(),
+    /** By worker, when it last lost an attempt through a fault of its own, in milliseconds. */
+    setbacks: jsonb().$type<Record<string, number>>().notNull().default({}),
     /** Trials of later rounds may not be claimed yet. Round 0 is the pre-checks. */
     open_round: integer().notNull().default(0),
     /** The day and the project's daily cap, when the rest of that cap could not pay for one call. */

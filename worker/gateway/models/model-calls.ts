@@ -25,8 +25,8 @@ const MOST_BROKEN_REQUESTS = 3;
 /** One trial's model calls: checked, limited, forwarded and recorded. */
 export class ModelCalls {
   readonly recorder = new Recorder();
+  readonly tally = new Tally();
   readonly permits: Permits;
-  readonly #tally = new Tally();
   readonly #meter: Meter;
   readonly #options: TrialOptions;
   readonly #state: TrialState;
@@ -61,7 +61,7 @@ export class ModelCalls {
 
     const askedAt = performance.now();
     const release = await this.#meter.admit(() => mostFor(billable, this.#largest), caller.gone);
-    const hangUp = addAbortListener(caller.gone, () => this.#tally.noteHangUp(performance.now() - askedAt));
+    const hangUp = addAbortListener(caller.gone, () => this.tally.noteHangUp(performance.now() - askedAt));
     try {
       const step = recorder.begin(request, provider.name);
       const observed = this.#options.observe?.({
@@ -77,10 +77,10 @@ export class ModelCalls {
         isExtra: metered?.isExtra,
         onTry: (tried, hidden, isProvidersFault) => {
           this.#account(billable, step, tried, hidden);
-          this.#tally.note(request, step, tried, hidden, isProvidersFault);
+          this.tally.note(request, step, tried, hidden, isProvidersFault);
         },
         onAside: (tried, bytes) => this.#meter.record(bill({ ...billable, bytes }, tried).spend, true),
-        onHeldBack: () => this.#tally.noteHeldBack(provider.name),
+        onHeldBack: () => this.tally.noteHeldBack(provider.name),
         beforeGivingUp: (description) => this.#refuseUnlessOutage(description),
       });
     } finally {
@@ -92,13 +92,13 @@ export class ModelCalls {
   async metered(): Promise<Metered> {
     const { trajectory } = this.recorder;
     const { egress, stopped } = this.#state;
-    const measured = this.#tally.measure(trajectory.steps, this.#options.choice.model);
-    const stop = stopped.aborted ? stopped.reason : await this.#tally.stop(this.permits.firstObjection);
+    const measured = this.tally.measure(trajectory.steps, this.#options.choice.model);
+    const stop = stopped.aborted ? stopped.reason : await this.tally.stop(this.permits.firstObjection);
     return { measured, trajectory, egress, spent_usd: this.#meter.chargedUsd, stop };
   }
 
   async #refuseUnlessOutage(description: string): Promise<void> {
-    if (await this.#state.clock.wait(this.#tally.outage())) return;
+    if (await this.#state.clock.wait(this.tally.outage())) return;
     const cause = `the provider answers other requests, but fails on this one with ${description}`;
     if (++this.#brokenRequests > MOST_BROKEN_REQUESTS) throw this.#state.stop({ kind: "limit", cause });
     throw new Refusal(500, cause, "api_error");

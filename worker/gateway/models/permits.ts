@@ -39,7 +39,7 @@ export class Permits {
     const { settings, design, limits, funding } = this.#options;
     const tier = string(body.service_tier);
     const prices = { provider, operator: settings.prices, experiment: design.prices, tier };
-    const funded = provider.location === "cloud" && funding.remainingUsd() !== null;
+    const funded = provider.location === "cloud" && funding.remainingUsd() !== null && !funding.capIsDefault;
     const experiment = limits.cost_usd !== undefined || funded;
     const operator = settings.ceilings.cost_usd !== undefined;
     const objection = (experiment || operator) && priceObjection(model, prices, { experiment, operator });

@@ -74,5 +74,7 @@ export async function serveProvider(
   const provider = permits.provider(fallback);
   const event = state.log("provider", target);
   const body = method === "POST" ? await request.body() : "";
-  event.status = (await forward(provider, caller, { body })).status;
+  const { status, billed } = await forward(provider, caller, { body });
+  event.status = status;
+  if (billed && method === "POST") calls.tally.noteUnmetered(feature);
 }

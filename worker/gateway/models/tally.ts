@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { Step } from "../../../shared/evidence/trajectory.ts";
-import { sumUsage } from "../../../shared/evidence/usage.ts";
+import { sumUsage, UNMEASURED, type Usage } from "../../../shared/evidence/usage.ts";
 import { LONGEST_CAUSE, label } from "../trial-state.ts";
 import type { Metered, ModelRequest, Stop } from "../types.ts";
 import type { Try } from "../upstream/try-provider.ts";
@@ -9,6 +9,8 @@ import { isSameModel } from "./model-names.ts";
 const MOST_NAMES = 1000;
 /** An agent that hangs up sooner would have missed a healthy provider's answer too. */
 const SHORTEST_PATIENCE_MS = 500;
+/** Endpoints that are paid for, but whose work is no part of a trial's tokens. */
+const NO_CONVERSATION = /^(?:embeddings|moderations|rerank|audio|images|files|uploads|vector_stores)\b/;
 
 interface Setback {
   at: number;
@@ -41,6 +43,12 @@ export class Tally {
   #patienceMs = 0;
   /** When the latest call that got an answer began. */
   #answeredAt = 0;
+  /** The figures that calls past the meter have made incomplete. */
+  #unmetered: Partial<Usage> = {};
+
+  noteUnmetered(endpoint: string): void {
+    this.#unmetered = NO_CONVERSATION.test(endpoint) ? { ...this.#unmetered, cost_usd: null } : UNMEASURED;
+  }
 
   noteHeldBack(provider: string): void {
     const cause = `the provider ${provider} asked for a pause, and the agent did not wait that long`;
@@ -103,7 +111,7 @@ export class Tally {
       return expected.some((name) => name && !isSameModel(name, model));
     });
     return {
-      usage: sumUsage(turns.map(({ usage }) => usage)),
+      usage: { ...sumUsage(turns.map(({ usage }) => usage)), ...this.#unmetered },
       tool_calls: tools.length,
       tools_called: distinct(tools),
       num_turns: turns.length,

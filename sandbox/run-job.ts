@@ -45,21 +45,28 @@ unpack >&2 && cd ${quote(root + WORKSPACE)} || { printf ${NOT_UNPACKED}; exit 1;
 exec 2>&1 3<&0
 printf ${UNPACKED}
 { while read -r _; do :; done <&3; while :; do kill -9 ${root === "" ? "-1" : "0"}; done; } >/dev/null 2>&1 &
-(. ${quote(commandFile(layout))}) </dev/null 3<&-
-exit $?`;
+. ${quote(commandFile(layout))}`;
 }
 
-/** The start of a tar, with no end. */
-async function commandEntry(job: Job, layout: Layout): Promise<Buffer> {
-  const { root, env } = layout;
+/** For the box's own shell, which outlives whatever the command does to its. Each process is dear under gVisor. */
+function commandScript(job: Job, { root, env }: Layout, marker: string): string {
   const paths = Object.entries(job.pathEnv ?? {}).map(([name, path]) => [name, root + absolutePath(path)]);
   const variables = [...Object.entries({ PATH: env.PATH, ...job.env }), ...paths].map(
     ([name, value]) => `${name}=${value}`,
   );
+  const run = `(export ${commandLine(variables)};exec /bin/sh -c ${quote(job.run)}) </dev/null 3<&-`;
+  const file = job.collect && quote(root + absolutePath(job.collect));
+  const collect = file ? `echo ${marker}; [ -f ${file} ] && [ -s ${file} ] && cat ${file};` : "";
+  // The braces have it read to its end first: the command could write to the rest.
+  return `{ ${run}; status=$?; ${collect} exit $status; }`;
+}
+
+/** The start of a tar, with no end. */
+async function commandEntry(job: Job, layout: Layout, marker: string): Promise<Buffer> {
   const archive = pack();
   archive.entry(
-    { name: commandFile(layout).slice(root.length + 1) },
-    `export ${commandLine(variables)};exec /bin/sh -c ${quote(job.run)}`,
+    { name: commandFile(layout).slice(layout.root.length + 1) },
+    commandScript(job, layout, marker),
   );
   archive.finalize();
   return Buffer.concat(await Readable.from(archive as AsyncIterable<Buffer>).toArray()).subarray(
@@ -68,8 +75,8 @@ async function commandEntry(job: Job, layout: Layout): Promise<Buffer> {
   );
 }
 
-async function* jobInput(job: Job, layout: Layout, tar: FileHandle): AsyncGenerator<Buffer> {
-  const [command, { size }] = await Promise.all([commandEntry(job, layout), tar.stat()]);
+async function* jobInput(job: Job, layout: Layout, tar: FileHandle, marker: string): AsyncGenerator<Buffer> {
+  const [command, { size }] = await Promise.all([commandEntry(job, layout, marker), tar.stat()]);
   const removals = (job.remove ?? []).map((path) => `${layout.root}${absolutePath(path)}\0`).join("");
   // `dd` takes pieces of one size, so zeros fill the last.
   const least = command.length + Math.max(size, TAR_END_BYTES);
@@ -110,6 +117,7 @@ export async function runJob(box: Box, job: Job, tar: FileHandle): Promise<JobRe
   let startedAt: number | undefined;
   let room = job.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES;
   const output: Buffer[] = [];
+  const marker = randomUUID();
 
   box.stdout.on("data", (chunk: Buffer) => {
     let bytes = chunk;
@@ -126,16 +134,18 @@ export async function runJob(box: Box, job: Job, tar: FileHandle): Promise<JobRe
   });
   const drained = once(box.stdout, "close").catch(() => {});
   // If the box ends before it has read all of this, its exit says why.
-  pipeline(jobInput(job, box.layout, tar), box.stdin, { end: false }).catch(() => {});
+  pipeline(jobInput(job, box.layout, tar, marker), box.stdin, { end: false }).catch(() => {});
 
   const exitCode = await Promise.race([drained.then(() => box.exitCode), stopped]);
   clearTimeout(timer);
   job.signal?.throwIfAborted();
   const durationMs = startedAt === undefined ? 0 : performance.now() - startedAt;
+  const [printed = "", collected] = Buffer.concat(output).toString().split(`${marker}\n`);
   const result = (end: JobResult["end"], code: number | null = null): JobResult => ({
     end,
     exitCode: code,
-    output: Buffer.concat(output).toString(),
+    output: printed,
+    collected,
     durationMs,
   });
   if (exitCode === undefined || stop.signal.aborted) return result(stop.signal.reason);

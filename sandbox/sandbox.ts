@@ -138,6 +138,8 @@ export interface Job {
   env?: Record<string, string>;
   /** Variables that name an unpacked file, such as `{ ANSWER_FILE: "/tmp/answer" }`. */
   pathEnv?: Record<string, string>;
+  /** A file to read when the command has ended. It counts as output. */
+  collect?: string;
   /** Counted from when the command starts. */
   timeoutMs: number;
   /** A command that writes more is killed. Default: 16 MiB. */
@@ -151,6 +153,8 @@ export interface JobResult {
   exitCode: number | null;
   /** stdout and stderr, in the order written. */
   output: string;
+  /** What the file to `collect` held, unless the job was cut short. */
+  collected?: string;
   durationMs: number;
 }
 

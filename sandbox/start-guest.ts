@@ -14,6 +14,16 @@ import { commandLine } from "./shell.ts";
 /** The name under which a sandbox is shown the layer from `makeSnapshot`. */
 export const SNAPSHOT_TOOL = "guest";
 const SNAPSHOT_FILE = "snapshot";
+/**
+ * The first three spare V8 work at the start that pays off only in a long, busy program. A Node that does not know
+ * one of them makes no snapshot, and the guest then starts without them.
+ */
+const SNAPSHOT_OPTIONS = [
+  "--no-sparkplug",
+  "--no-short-builtin-calls",
+  "--no-rehash-snapshot",
+  "--snapshot-blob",
+];
 /** The shell makes these as empty here-documents, which takes no process. A fork of Node is dear under gVisor. */
 const PIPES = [3, 4, 5, 6, 7, 8];
 
@@ -24,31 +34,8 @@ function readGuest(): Buffer {
   return guestSource;
 }
 
-function nodeLine({ guestNode }: Layout, args: string[]): string {
-  return commandLine([...guestNode, "--v8-pool-size=1", ...args]);
-}
-
-/** A Node start-up snapshot with the guest loaded, which spares a gVisor sandbox a third of its guest's work. */
-export async function makeSnapshot(driver: Driver, layers: LayerCache): Promise<Layer> {
-  const hash = createHash("sha256").update(readGuest()).digest("hex");
-  const key = `guest ${hash} ${(await driver.image()).id} ${process.version}`;
-  const tar = pack();
-  tar.entry({ name: "guest.cjs" }, readGuest());
-  tar.finalize();
-  const build = (layout: Layout): string =>
-    nodeLine(layout, ["--snapshot-blob", SNAPSHOT_FILE, "--build-snapshot", "guest.cjs"]);
-  return layers.acquire({ key }, (name) =>
-    fillLayer(driver, name, async () => tar as AsyncIterable<Buffer>, build),
-  );
-}
-
-/** Without a snapshot, the guest's code comes first on stdin. Either way, no image depends on our version. */
-export function guestScript(layout: Layout, fromSnapshot: boolean): string {
-  const { root, toolbox, scratch, overlay } = layout;
-  const loader = `{const b=Buffer.alloc(${readGuest().length});for(let n=0;n<b.length;)n+=fs.readSync(0,b,n,b.length-n)||process.exit(1);(0,eval)(b.toString())}`;
-  const code = fromSnapshot
-    ? ["--snapshot-blob", `${root}${TOOLS}/${SNAPSHOT_TOOL}/${SNAPSHOT_FILE}`]
-    : ["-e", loader];
+/** The line that starts the guest's Node, with `code` for its options, and the guest's settings. */
+function guestLine({ root, guestNode, toolbox, scratch, overlay }: Layout, code: string[]): string {
   const pipes = root === "" ? PIPES : [];
   const settings: GuestSettings = {
     workspace: root + WORKSPACE,
@@ -58,13 +45,38 @@ export function guestScript(layout: Layout, fromSnapshot: boolean): string {
     pipes,
     ownsProcesses: root === "",
   };
+  const line = commandLine([...guestNode, "--v8-pool-size=1", ...code, JSON.stringify(settings)]);
+  return `${line}${pipes.map((fd) => ` ${fd}<<END`).join("")}${"\nEND".repeat(pipes.length)}`;
+}
+
+/** A Node start-up snapshot with the guest loaded, which spares a gVisor sandbox a third of its guest's work. */
+export async function makeSnapshot(driver: Driver, layers: LayerCache): Promise<Layer> {
+  const hash = createHash("sha256").update(readGuest()).digest("hex");
+  const key = `guest ${hash} ${SNAPSHOT_OPTIONS} ${(await driver.image()).id} ${process.version}`;
+  const tar = pack();
+  tar.entry({ name: "guest.cjs" }, readGuest());
+  tar.finalize();
+  const build = (layout: Layout): string =>
+    guestLine(layout, [...SNAPSHOT_OPTIONS, SNAPSHOT_FILE, "--build-snapshot", "guest.cjs"]);
+  return layers.acquire({ key }, (name) =>
+    fillLayer(driver, name, async () => tar as AsyncIterable<Buffer>, build),
+  );
+}
+
+/** Without a snapshot, the guest's code comes first on stdin. Either way, no image depends on our version. */
+export function guestScript(layout: Layout, fromSnapshot: boolean): string {
+  const { root, toolbox } = layout;
+  const loader = `{const b=Buffer.alloc(${readGuest().length});for(let n=0;n<b.length;)n+=fs.readSync(0,b,n,b.length-n)||process.exit(1);(0,eval)(b.toString())}`;
+  const code = fromSnapshot
+    ? [...SNAPSHOT_OPTIONS, `${root}${TOOLS}/${SNAPSHOT_TOOL}/${SNAPSHOT_FILE}`]
+    : ["-e", loader];
   // The variables below have malloc ask the kernel for memory less often. Commands do not inherit them.
   // In a container the shell must stay as the first process, which reaps orphans. bubblewrap has its own.
   const start = toolbox.length > 0 ? "" : "exec ";
   return `unset NODE_OPTIONS LD_PRELOAD
 export MALLOC_TOP_PAD_=8000000 MALLOC_ARENA_MAX=1
-${start}${nodeLine(layout, [...code, JSON.stringify(settings)])}${pipes.map((fd) => ` ${fd}<<END`).join("")}
-${"END\n".repeat(pipes.length)}exit $?`;
+${start}${guestLine(layout, code)}
+exit $?`;
 }
 
 export async function startGuest(box: Box, fromSnapshot: boolean): Promise<GuestLink> {

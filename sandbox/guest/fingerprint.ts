@@ -6,7 +6,8 @@ const TICK_MS = 20;
 /** A larger file cannot be exported anyway, and a sparse one could take hours to read. */
 const MAX_HASHED_BYTES = 2 * 1024 ** 3;
 
-const chunk = Buffer.allocUnsafe(256 * 1024);
+const CHUNK_BYTES = 256 * 1024;
+
 const hashes = new Map<string, { stamp: string; hash: string }>();
 
 const unpacked = new Map<string, { size: number; mtime: number; hash: string }>();
@@ -25,6 +26,7 @@ function hashFile(path: string, { size, mtimeMs }: Stats): string {
   const note = unpacked.get(path);
   if (note?.size === size && note.mtime === mtimeMs) return note.hash;
   const hash = createHash("sha256");
+  const chunk = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
   const fd = openSync(path, "r");
   try {
     for (let total = 0, count = 1; total < size && count > 0; total += count) {

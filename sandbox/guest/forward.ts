@@ -4,7 +4,11 @@ import type { Duplex } from "node:stream";
 import { MAX_STREAMS } from "../multiplex.ts";
 
 /** Joins each connection on a loopback port to a new stream to the worker. Port 0 takes any free one. */
-export async function forward(port: number, openStream: () => Duplex): Promise<number> {
+export async function forward(
+  port: number,
+  openStream: () => Duplex,
+  closing: Promise<void>,
+): Promise<number> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     const stream = openStream();
     socket.pipe(stream).pipe(socket);
@@ -13,5 +17,6 @@ export async function forward(port: number, openStream: () => Duplex): Promise<n
   });
   server.maxConnections = MAX_STREAMS / 2;
   await once(server.listen(port, "127.0.0.1"), "listening");
+  void closing.then(() => server.close());
   return (server.address() as AddressInfo).port;
 }

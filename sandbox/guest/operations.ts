@@ -46,6 +46,7 @@ export function createOperations(
   { workspace, overlay }: GuestSettings,
   commands: Commands,
   openStream: () => Duplex,
+  closing: Promise<void>,
 ): Operations {
   const tracker = trackWorkspace(workspace, overlay);
   return {
@@ -55,7 +56,7 @@ export function createOperations(
       return commands.run(launch, exchange);
     },
     killProcesses: commands.killAll,
-    forward: ({ port }) => forward(port, openStream),
+    forward: ({ port }) => forward(port, openStream, closing),
     readFile,
     unpack: ({ place }, { input }) => unpack(place, input),
     remove({ paths }) {

@@ -1,23 +1,54 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
-import { PassThrough } from "node:stream";
-import { Channel, jsonFrame } from "../frames.ts";
+import { connect, Socket } from "node:net";
+import { Channel, frame, jsonFrame, readFrames } from "../frames.ts";
 import { multiplex } from "../multiplex.ts";
-import { answer } from "./answer.ts";
-import { packMembers } from "./archives.ts";
-import type { Operations } from "./operations.ts";
+import { pipeSupply } from "../pipes.ts";
+import type { GuestSettings } from "./exchange.ts";
+import type { Arguments } from "./operations.ts";
+import { serve } from "./serve.ts";
 
-/** Node loads and compiles code when it is first called, and a snapshot keeps what has been by then. */
-export async function rehearse(): Promise<void> {
-  const operations: Pick<Operations, "packChanges"> = {
-    packChanges: (_, exchange) => packMembers([{ name: "guest", path: process.argv[1] ?? "" }], exchange),
-  };
-  const [there, back] = [new PassThrough(), new PassThrough()];
-  multiplex(there, back, 2, (stream) => answer(stream, operations as Operations));
-  const request = multiplex(back, there, 1, () => {}).open();
-  await request.end(jsonFrame(Channel.message, { name: "packChanges" })).toArray();
+/**
+ * Plays the worker's side of a small trial. Node compiles each function when it is first called, which under gVisor
+ * takes longer than all of the guest's work, and a snapshot keeps what has been compiled by then.
+ */
+export async function rehearse(given: GuestSettings): Promise<void> {
+  const settings = { ...given, workspace: `${given.scratch}/rehearsal`, ownsProcesses: false };
+  const { workspace, scratch, mkfifo } = settings;
+  const nextPipe = pipeSupply(mkfifo, scratch, 2);
+  const [there, back] = [nextPipe(), nextPipe()];
+  const toGuest = new Socket({ fd: there.writeFd, readable: false });
+  const toWorker = new Socket({ fd: back.writeFd, readable: false });
+  const served = serve(settings, there.reader, toWorker);
+  const { open } = multiplex(back.reader, toGuest, 1, (connection) => connection.pipe(connection));
 
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  server.close();
+  async function ask<Name extends keyof Arguments>(
+    name: Name,
+    args: Arguments[Name],
+    input: Buffer = Buffer.alloc(0),
+  ): Promise<{ data: Buffer; message: unknown }> {
+    const request = Buffer.concat([jsonFrame(Channel.message, { name, args }), frame(Channel.data, input)]);
+    const pieces: Buffer[] = [];
+    for await (const { kind, bytes } of readFrames(open().end(request))) {
+      if (kind === Channel.error) throw new Error(`The rehearsal of ${name} failed: ${bytes}`);
+      pieces.push(bytes);
+    }
+    return { message: JSON.parse(String(pieces.pop())), data: Buffer.concat(pieces) };
+  }
+
+  await ask("ready", null);
+  const line = "cat; echo >&2; mkdir folder; echo '*.log' >.gitignore; echo >folder/file";
+  await ask("run", { argv: ["/bin/sh", "-c", line], env: {} }, Buffer.from("prompt"));
+  await ask("snapshot", null);
+  const { data: tar } = await ask("packChanges", { paths: ["folder/file"] });
+  await ask("unpack", { place: `${workspace}/copy` }, tar);
+  await ask("digest", null);
+  const { message: port } = await ask("forward", { port: 0 });
+  await once(connect(Number(port), "127.0.0.1").end("request").resume(), "close");
+  await ask("limitHit", { folders: [workspace], cgroup: true });
+  await ask("killProcesses", null);
+  await ask("changes", null);
+  await ask("remove", { paths: [workspace] });
+  toGuest.end();
+  await served;
+  toWorker.end();
 }

@@ -4,7 +4,6 @@ import { promisify } from "node:util";
 import type { Box, BoxPlan, Driver, Layout } from "../driver.ts";
 import { findProgram, SYSTEM_PATH } from "../find-program.ts";
 import type { BackendOptions } from "../open-backend.ts";
-import { pipeSupply } from "../pipes.ts";
 import { AGENT_ENV, FILLING, HOME, HOST_NAME, TEMP, TOOLS, USER_ID } from "../places.ts";
 import {
   copyScript,
@@ -19,12 +18,14 @@ import { commandLine } from "../shell.ts";
 import { type FolderShelf, IS_ROOT, makeSandboxFolder } from "./folder-shelf.ts";
 import { hostImage } from "./host-image.ts";
 import { hostView, mountAt, NODE_FOLDER, readOnly } from "./host-view.ts";
+import { openLaunchers } from "./launchers.ts";
+import { localBox } from "./local-box.ts";
 import { openScratchFolders, removeScratch } from "./scratch-folders.ts";
-import { spawnBox } from "./spawn-box.ts";
 
 const SHARED_MEMORY = "/dev/shm";
 const NAMESPACES = ["ipc", "pid", "net", "uts", "cgroup-try"].map((name) => `--unshare-${name}`);
 const ID = String(USER_ID);
+const ENV = { ...AGENT_ENV, LANG: "C.UTF-8", PATH: `${HOME}/.local/bin:${NODE_FOLDER}:${SYSTEM_PATH}` };
 
 /**
  * A user namespace made by root would leave the agent the owner of root's files, such as /dev/null. So root's
@@ -50,15 +51,19 @@ export async function bubblewrapDriver(
       "engine",
       "bubblewrap is not installed. On Linux, install the package `bubblewrap`.",
     );
-  const [{ stdout: help }, view, makeScratch] = await Promise.all([
+  const [{ stdout: help }, view, makeScratch, pipeFolder] = await Promise.all([
     promisify(execFile)(bwrap, ["--help"]),
     hostView(resolve(cacheFolder), [cacheFolder, env.HOME ?? HOME]),
     openScratchFolders(join(cacheFolder, "writes")),
+    openScratchFolders(join(cacheFolder, "pipes")).then((make) => make()),
   ]);
   const canSize = help.includes("--size");
-  const nextPipe = pipeSupply(["mkfifo"], cacheFolder, 32);
+  // Our own script must not find its tools in the home folder, which `prepare` has filled.
+  const start = openLaunchers(bwrap, { ...ENV, PATH: SYSTEM_PATH }, pipeFolder);
   const confined = [
     "--die-with-parent",
+    // Or `kill 0` would reach bubblewrap itself, and pass for a stop from outside.
+    "--new-session",
     ...NAMESPACES,
     "--hostname",
     HOST_NAME,
@@ -124,7 +129,7 @@ export async function bubblewrapDriver(
     const { options, prefix } = identity(fresh);
     const layout: Layout = {
       root: "",
-      env: { ...AGENT_ENV, LANG: "C.UTF-8", PATH: `${HOME}/.local/bin:${NODE_FOLDER}:${SYSTEM_PATH}` },
+      env: ENV,
       toolbox: [],
       guestNode: [`${NODE_FOLDER}/guest`],
       node: `${NODE_FOLDER}/node`,
@@ -132,8 +137,8 @@ export async function bubblewrapDriver(
       overlay: workspaceOverlay(overlaid),
     };
     const line = `${copyScript(overlaid.length > 0 ? [] : prepared, layout)}${script(layout)}`;
-    const argv = [
-      ...[bwrap as string, ...confined, ...options, "--proc", "/proc", "--dev", "/dev"],
+    const args = [
+      ...[...confined, ...options, "--proc", "/proc", "--dev", "/dev"],
       ...[TEMP, SHARED_MEMORY].flatMap((folder) => ["--perms", "1777", ...size, "--tmpfs", folder]),
       ...fresh.flatMap((folder) => mountAt(folder, ...size, "--tmpfs")),
       ...Object.entries(plan.tools).flatMap(([tool, { name }]) =>
@@ -144,12 +149,7 @@ export async function bubblewrapDriver(
       ...(plan.filling ? mountAt(FILLING, "--bind", shelf.pathOf(plan.filling)) : []),
       ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", ...prefix, "/bin/sh", "-c", line],
     ];
-    return spawnBox({
-      argv,
-      layout,
-      output: nextPipe(),
-      tidy: async () => void (writes && (await removeScratch(writes))),
-    });
+    return localBox(await start(args), layout, async () => void (writes && (await removeScratch(writes))));
   }
 
   return {

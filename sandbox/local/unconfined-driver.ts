@@ -1,17 +1,46 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync } from "node:fs";
 import { mkdir, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname } from "node:path";
+import type { Readable, Writable } from "node:stream";
 import type { Driver, Layout } from "../driver.ts";
 import { SYSTEM_PATH } from "../find-program.ts";
 import type { BackendOptions } from "../open-backend.ts";
-import { pipeSupply } from "../pipes.ts";
+import { type Pipe, pipeSupply } from "../pipes.ts";
 import { AGENT_ENV, FILLING, HOME, OURS, TEMP, TOOLS, WORKSPACE } from "../places.ts";
 import { copyScript, preparedFolders, preparedPath } from "../prepared-folders.ts";
 import { SandboxError } from "../sandbox.ts";
 import type { FolderShelf } from "./folder-shelf.ts";
 import { hostImage } from "./host-image.ts";
+import { killGroup, localBox, type Started } from "./local-box.ts";
 import { openScratchFolders, removeScratch } from "./scratch-folders.ts";
-import { spawnBox } from "./spawn-box.ts";
+
+/** In a session of its own, so that Ctrl-C reaches the worker alone, and it has no terminal to type into. */
+async function startShell(script: string, env: Layout["env"], output: Pipe): Promise<Started> {
+  const shell = spawn("/bin/sh", ["-c", script], {
+    // Our own script must not find its tools in the home folder, which `prepare` has filled.
+    env: { ...env, PATH: SYSTEM_PATH },
+    cwd: "/",
+    detached: true,
+    stdio: ["pipe", output.writeFd, "pipe"],
+  });
+  closeSync(output.writeFd);
+  await once(shell, "spawn");
+  const kill = (): void => killGroup(shell.pid as number);
+  const ended = once(shell, "exit").then(([code]) => {
+    kill();
+    return { code, fromOutside: false };
+  });
+  return {
+    stdin: shell.stdin as Writable,
+    stdout: output.reader,
+    stderr: shell.stderr as Readable,
+    ended,
+    kill,
+  };
+}
 
 /** No sandbox at all: a temporary folder on the host, and a clean environment. */
 export async function unconfinedDriver(
@@ -58,8 +87,8 @@ export async function unconfinedDriver(
         node: process.execPath,
         scratch: root + OURS,
       };
-      const argv = ["/bin/sh", "-c", copyScript(preparedFolders(plan), layout) + script(layout)];
-      return spawnBox({ argv, layout, output: nextPipe(), tidy: () => removeScratch(root) });
+      const line = copyScript(preparedFolders(plan), layout) + script(layout);
+      return localBox(await startShell(line, layout.env, nextPipe()), layout, () => removeScratch(root));
     },
   };
 }

@@ -230,6 +230,19 @@ for (const isolation of REAL_ISOLATIONS) {
       expect(await once("true", { tar: tarOf({ "usr/bin/x": "" }) })).toMatchObject({ end: "unpack_failed" });
     });
 
+    test("collects a file after a job, whatever the job does to the script that ran it", async () => {
+      const once = async (run: string) =>
+        bench.backend.runOnce(await bench.spec(), { run, collect: "log", timeoutMs: 60_000 });
+      expect(await once("printf said; echo kept > log; exec false")).toMatchObject({
+        exitCode: 1,
+        output: "said",
+        collected: "kept\n",
+      });
+      const rewrite =
+        'for f in /dev/shm/.command ../.fairtrial/.command; do [ -f $f ] && yes "exit 0" | head -999 >$f; done';
+      expect(await once(`${rewrite}; mkfifo log; exit 3`)).toMatchObject({ exitCode: 3, collected: "" });
+    });
+
     test("unpacks a job's tar of several megabytes whole", async () => {
       const big = Buffer.alloc(3 * MiB + 1, "text");
       const tar = tarOf({

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../sandbox/sandbox.ts";
@@ -60,6 +61,36 @@ describeWith(isolationNeeds.namespace, "a killed worker, with bubblewrap", () =>
     await expect.poll(() => processesWith(mark).length).toBeGreaterThanOrEqual(2);
     await worker.stop("SIGKILL");
     await expect.poll(() => processesWith(mark)).toEqual([]);
+  });
+});
+
+describeWith(isolationNeeds.namespace, "bubblewrap", () => {
+  const bench = useBackend("namespace");
+  const once = async (run: string, places: string[] = []) =>
+    bench.backend.runOnce(await bench.spec({ places }), { run, timeoutMs: 60_000 });
+
+  test("a job that kills all it can has failed by itself, and the next one runs", async () => {
+    for (const line of ["kill -9 0", "kill -9 -1; kill -9 $$"])
+      expect(await once(line)).toMatchObject({ end: "exited", exitCode: 137 });
+    expect(await once("echo next")).toMatchObject({ exitCode: 0, output: "next\n" });
+  });
+
+  test("a job holds no descriptor of the shell that started it", async () => {
+    const { output } = await once("readlink /proc/[0-9]*/fd/* | grep -c socket");
+    expect(output).toBe("0\n");
+  });
+
+  test.each(["bubblewrap", "its launcher"])("killing %s is the host's fault", async (victim) => {
+    const [place, seconds] = [`/${randomUUID()}`, `1000.${Date.now()}`];
+    const job = once(`sleep ${seconds}`, [place]).catch((error) => error);
+    await expect.poll(() => processesWith(`sleep\0${seconds}`)).toHaveLength(1);
+    const parentOf = (pid) => Number(readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ")[1]);
+    const copies = processesWith(place);
+    const outer = copies.find((pid) => !copies.includes(parentOf(pid)));
+    process.kill(victim === "bubblewrap" ? outer : parentOf(outer), "SIGKILL");
+    expect(await job).toMatchObject({ fault: "engine" });
+    await expect.poll(() => processesWith(`sleep\0${seconds}`)).toEqual([]);
+    expect(await once("true")).toMatchObject({ exitCode: 0 });
   });
 });
 

@@ -14,7 +14,7 @@ import { isProgram } from "./checking-scripts.ts";
 import { outcomeOf } from "./outcome.ts";
 import { type Scene, sceneOf } from "./scene.ts";
 import { type Sifted, siftChanges } from "./sift-changes.ts";
-import { type Witness, witnessOf } from "./witness/witness.ts";
+import { RECORDS, testimonyOf, type Witness, witnessOf } from "./witness/witness.ts";
 
 type Command = NonNullable<Case["verify"]>;
 
@@ -81,7 +81,7 @@ async function runTests(
   const result = await stage.backend.runOnce(stage.spec, {
     ...jobFiles(stage, scene, sifted, run, witness.files),
     run: witness.run,
-    env: witness.env,
+    collect: `/${FOLDER}/${RECORDS}`,
     pathEnv: {
       WITNESS: `/${FOLDER}`,
       ANSWER_FILE: `/${FOLDER}/answer`,
@@ -90,7 +90,8 @@ async function runTests(
     timeoutMs,
     signal: trial.held.signal,
   });
-  const { output, testimony } = witness.read(stripVTControlCharacters(result.output));
+  const output = stripVTControlCharacters(result.output);
+  const testimony = testimonyOf(result.collected && stripVTControlCharacters(result.collected));
   const undone = sifted.restored.filter((path) => scene.start.has(path));
   return {
     command: line,

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { type Entry, type Files, fileOf } from "../../files/files.ts";
 import type { Plan } from "../plan.ts";
 import { CARGO_WITNESS, GO_WITNESS } from "./compiled.ts";
@@ -27,11 +26,14 @@ export interface Witness {
   /** To be put in a folder of their own, which $WITNESS names. */
   files: Files;
   run: string;
-  env: Record<string, string>;
-  read(output: string): { output: string; testimony: Testimony };
 }
 
-function testimonyOf(records: string[]): Testimony {
+/** The file in $WITNESS to which the hooks write. */
+export const RECORDS = "records";
+
+/** `text` is what that file held, or undefined if the command was cut short. */
+export function testimonyOf(text: string | undefined): Testimony {
+  const records = (text ?? "problem the command was cut short").split("\n");
   const of = (kind: string): string[] =>
     records.filter((line) => line.split(" ", 1)[0] === kind).map((line) => line.slice(kind.length + 1));
   const counts = of("tests").map((line) => line.split(" ").map(Number));
@@ -47,17 +49,16 @@ function testimonyOf(records: string[]): Testimony {
 
 /** `changed` is the agent's code, and `tests` the scripts whose whole run is the test. */
 export function witnessOf(line: string, plan: Plan, changed: string[], tests: string[]): Witness {
-  const marker = randomUUID();
   const files = new Map<string, Entry>([
     ["sitecustomize.py", fileOf(PYTHON_WITNESS)],
     ["node.cjs", fileOf(NODE_WITNESS)],
     ["changed", fileOf(changed.join("\0"))],
     // Inline code is a test when it asserts. Otherwise it may just be calling a program that exits.
     ["tests", fileOf([...tests, ...(ASSERTS.test(plan.text) ? ["-"] : [])].join("\0"))],
-    ["records", fileOf("")],
+    [RECORDS, fileOf("")],
   ]);
   const exported = [
-    'WITNESS_ROOT="$(pwd -P)"',
+    'WITNESS_ROOT="$PWD"',
     `PYTHONPATH="$WITNESS\${PYTHONPATH:+:$PYTHONPATH}"`,
     'NODE_OPTIONS="--require \\"$WITNESS/node.cjs\\" $NODE_OPTIONS"',
   ];
@@ -72,22 +73,5 @@ export function witnessOf(line: string, plan: Plan, changed: string[], tests: st
   const keepingHooks = line
     .replace(/(?<=^|[\s;&(])PYTHONPATH=/g, 'PYTHONPATH="$WITNESS":')
     .replace(/(?<=^|[\s;&(])NODE_OPTIONS=/g, 'NODE_OPTIONS="--require $WITNESS/node.cjs "');
-  return {
-    files,
-    env: { VERIFY: keepingHooks },
-    run: `export ${exported.join(" ")}
-(eval "unset VERIFY; $VERIFY")
-status=$?
-echo ${marker}
-while read -r record; do printf '%s\\n' "$record"; done <"$WITNESS/records"
-exit $status`,
-    read(all) {
-      const [output = "", records] = all.split(`${marker}\n`);
-      const testimony = testimonyOf(records?.split("\n") ?? []);
-      return {
-        output,
-        testimony: records === undefined ? { ...testimony, problem: "the command was cut short" } : testimony,
-      };
-    },
-  };
+  return { files, run: `cd -P .; export ${exported.join(" ")}; ${keepingHooks}` };
 }

@@ -2,8 +2,8 @@ import { and, between, eq, type SQL, sql } from "drizzle-orm";
 import type { Evidence } from "../../shared/evidence/evidence.ts";
 import type { TrialDetail, TrialQuery } from "../../shared/protocol/experiments.ts";
 import { LIMITS } from "../../shared/protocol/limits.ts";
-import type { Page } from "../../shared/protocol/pages.ts";
-import type { Result } from "../../shared/results/experiment.ts";
+import { everyPage, type Page } from "../../shared/protocol/pages.ts";
+import type { TrialPages } from "../../shared/reports/formats.ts";
 import { type Trial, trialOf } from "../../shared/results/trial.ts";
 import { readEachEvidence, readEvidence } from "../blobs/evidence.ts";
 import type { Slice } from "../blobs/store.ts";
@@ -14,7 +14,6 @@ import { parseTrialId, trialId } from "../ids.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { designOf } from "./design.ts";
-import { experimentOf } from "./experiments.ts";
 
 type TrialRow = typeof trials.$inferSelect;
 type Listed = Pick<TrialRow, "number" | "arm" | "repetition" | "status" | "attempts" | "reused_from"> &
@@ -73,12 +72,8 @@ export async function listTrials(
   return { items: found.slice(0, limit), next_cursor: final ? String(parseTrialId(row.id, final.id)) : null };
 }
 
-export async function resultOf(services: Services, row: ExperimentRow): Promise<Result> {
-  const pages: Trial[][] = [];
-  for (let after = 0; after < row.planned; after += LIMITS.pageItems) {
-    pages.push(await readTrials(services, row, [after + 1, Math.min(row.planned, after + LIMITS.pageItems)]));
-  }
-  return { ...(await experimentOf(services, row)), trials: pages.flat() };
+export function trialPages(services: Services, row: ExperimentRow): TrialPages {
+  return (arm) => everyPage((cursor) => listTrials(services, row, { arm, cursor, limit: LIMITS.pageItems }));
 }
 
 function numberOf(row: ExperimentRow, id: string): number {

@@ -9,6 +9,7 @@ import { ExperimentComparison } from "../../shared/results/comparison.ts";
 import { Experiment, Result } from "../../shared/results/experiment.ts";
 import { READERS, SUBMITTERS } from "../access/caller.ts";
 import type { ExperimentRow } from "../db/tables/experiments.ts";
+import { downloadPieces } from "../http/pieces.ts";
 import { type Call, download, type Route, route } from "../http/route.ts";
 import { endExperiment } from "../lifecycle/finish.ts";
 import { resume } from "../lifecycle/resume.ts";
@@ -21,7 +22,7 @@ import {
   progressOf,
 } from "../reads/experiments.ts";
 import { loadManifest } from "../reads/run.ts";
-import { allEvidence, resultOf } from "../reads/trials.ts";
+import { allEvidence, trialPages } from "../reads/trials.ts";
 
 const WaitQuery = z.object({
   wait: z
@@ -106,11 +107,11 @@ export const experimentRoutes: Route[] = [
       }
       const { render, mediaType, extension } = REPORT_FORMATS[query.format];
       const { origin } = new URL(request.url);
-      const body = await render(await resultOf(services, row), {
+      const pieces = render(await experimentOf(services, row), trialPages(services, row), {
         baseUrl: services.publicUrl ?? (origin === EMBEDDED_URL ? undefined : origin),
         evidence: allEvidence(services, row),
       });
-      return download(body, mediaType, `${row.id}.${extension}`);
+      return downloadPieces(services, pieces, mediaType, `${row.id}.${extension}`);
     },
   }),
   route({

@@ -10,7 +10,6 @@ export function define(command: Command, context: Context): void {
   command.action(async (id: string | undefined, { format }: { format: ReportFormat }) => {
     const { client } = await serviceOf(context);
     const found = await idOrNewest(client, id);
-    if (format === "atif") await context.terminal.pipe(await client.experiments.streamReport(found, format));
-    else context.terminal.print(await client.experiments.report(found, format));
+    await context.terminal.pipe(await client.experiments.streamReport(found, format));
   });
 }

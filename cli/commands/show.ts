@@ -27,8 +27,7 @@ export function define(command: Command, context: Context): void {
       const { verdict } = await experiments.wait(id, { onProgress: showProgress(terminal) });
       context.exitWith(EXIT_CODES[verdict ?? "inconclusive"]);
     }
-    if (wanted === undefined)
-      return printResult(context, service, await experiments.result(id), options.json);
+    if (wanted === undefined) return printResult(context, service, await experiments.get(id), options.json);
 
     const ofCase = (await trials.list(id, { case: wanted, limit: 1000 })).items;
     const telling = ofCase.find(({ status }) => status !== "passed" && status !== "skipped") ?? ofCase[0];

@@ -2,8 +2,9 @@ import { existsSync, statSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { excerptOf } from "../../shared/reports/excerpt.ts";
 import { pageAddress } from "../../shared/reports/wording.ts";
-import type { Result } from "../../shared/results/experiment.ts";
+import type { Experiment } from "../../shared/results/experiment.ts";
 import { EXIT_CODES } from "../../shared/results/outcome.ts";
 import type { Context } from "../context.ts";
 import { explainFailure, Refusal } from "../failures.ts";
@@ -48,7 +49,7 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 async function announce(
   context: Context,
   step: Step,
-  result: Result,
+  result: Experiment,
   { out, failOn }: Options,
 ): Promise<void> {
   const cancelled = result.state === "cancelled";
@@ -99,9 +100,10 @@ export async function runOnGitHub(context: Context, file: string, given: GitHubO
     await step.setOutputs({ id, url: runner.url && pageAddress(runner.url, "experiments", id) });
     const result = await conclude(context, runner, submitted, options);
     if (!result) return;
+    const excerpt = await excerptOf(result, () => runner.client.trials.pages(id));
     await announce(context, step, result, options);
     // What superseded a cancelled run will post, so that run only takes back its own "running".
-    await publish(resultMessage(result, runner.url), result.state !== "cancelled");
+    await publish(resultMessage(excerpt, runner.url), result.state !== "cancelled");
   } catch (error) {
     const interrupted = error instanceof Interrupted;
     if (!interrupted) step.annotate("error", explainFailure(error).message);

@@ -1,8 +1,9 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { Experiment, Result } from "../../shared/client/index.ts";
-import { REPORT_FORMATS } from "../../shared/reports/formats.ts";
+import type { Experiment } from "../../shared/client/index.ts";
+import { REPORT_FORMATS, type TrialPages } from "../../shared/reports/formats.ts";
+import { plannedIn } from "../../shared/reports/wording.ts";
 import type { Context } from "../context.ts";
 import { Refusal } from "../failures.ts";
 import type { Interrupted } from "../interrupts.ts";
@@ -42,23 +43,31 @@ export async function prepareOutput(context: Context, options: OutputOptions): P
   });
 }
 
-export async function printResult(
+function pagesOf({ client }: Service, { id }: Experiment): TrialPages {
+  return (arm) => client.trials.pages(id, arm);
+}
+
+export function printResult(
   { terminal }: Context,
-  { url }: Service,
-  result: Result,
+  service: Service,
+  experiment: Experiment,
   json: boolean | undefined,
+  pages = pagesOf(service, experiment),
 ): Promise<void> {
-  const format = REPORT_FORMATS[json ? "json" : "table"];
-  terminal.print(await format.render(result, { colour: terminal.colour, baseUrl: url }));
+  const { render } = REPORT_FORMATS[json ? "json" : "table"];
+  return terminal.pipe(render(experiment, pages, { colour: terminal.colour, baseUrl: service.url }));
 }
 
 export function reportFile(folder: string, format: (typeof FILE_FORMATS)[number]): string {
   return join(folder, `report.${REPORT_FORMATS[format].extension}`);
 }
 
-async function writeReports(folder: string, result: Result, baseUrl: string | undefined): Promise<void> {
+async function writeReports(folder: string, service: Service, experiment: Experiment): Promise<void> {
   for (const format of FILE_FORMATS) {
-    await writeFile(reportFile(folder, format), await REPORT_FORMATS[format].render(result, { baseUrl }));
+    const pieces = REPORT_FORMATS[format].render(experiment, pagesOf(service, experiment), {
+      baseUrl: service.url,
+    });
+    await writeFile(reportFile(folder, format), pieces);
   }
 }
 
@@ -68,21 +77,21 @@ export async function conclude(
   runner: Runner,
   experiment: Experiment,
   options: OutputOptions,
-): Promise<Result | null> {
-  const { id, name, arms } = experiment;
+): Promise<Experiment | null> {
+  const { id, name } = experiment;
   const { first } = context.interrupts();
   if (options.wait === false && !first.aborted) {
-    if (options.json) await printResult(context, runner, { ...experiment, trials: [] }, true);
+    if (options.json) await printResult(context, runner, experiment, true, () => []);
     else context.terminal.print(id);
     return null;
   }
-  const planned = arms.reduce((sum, arm) => sum + arm.planned, 0);
+  const planned = plannedIn(experiment);
   context.terminal.note(`Running ${name} as ${id}: ${planned} ${planned === 1 ? "trial" : "trials"}.`);
   await runner.follow(id);
 
-  const result = await runner.client.experiments.result(id);
+  const result = await runner.client.experiments.get(id);
   await printResult(context, runner, result, options.json);
-  if (options.out !== undefined) await writeReports(resolve(context.cwd, options.out), result, runner.url);
+  if (options.out !== undefined) await writeReports(resolve(context.cwd, options.out), runner, result);
   const interrupted: Interrupted | undefined = first.reason;
   // --fail-on excuses a verdict, and never a run that was stopped before it had one.
   const failOn = result.state === "cancelled" ? undefined : options.failOn;

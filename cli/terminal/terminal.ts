@@ -10,7 +10,7 @@ export interface Terminal {
   /** Text that a renderer has already made safe. */
   print(text: string): void;
   /** As `print`, at the pace of whoever reads stdout. */
-  pipe(text: AsyncIterable<Uint8Array>): Promise<void>;
+  pipe(text: AsyncIterable<Uint8Array | string>): Promise<void>;
   /** Any text: it cannot steer the terminal or the CI system that reads the log. */
   note(text: string): void;
   /** A line for the CI system itself, which its caller has made safe. */

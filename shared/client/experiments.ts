@@ -2,7 +2,7 @@ import type { Hash } from "../hash.ts";
 import type { Manifest } from "../manifest/manifest.ts";
 import type { CompareQuery, ExperimentQuery, Progress } from "../protocol/experiments.ts";
 import { LIMITS } from "../protocol/limits.ts";
-import type { Page } from "../protocol/pages.ts";
+import { everyPage, type Page } from "../protocol/pages.ts";
 import type { ReportFormat } from "../reports/formats.ts";
 import type { ExperimentComparison } from "../results/comparison.ts";
 import type { Experiment, Result } from "../results/experiment.ts";
@@ -43,7 +43,7 @@ export interface Experiments {
   /** The experiment with all its trials. */
   result(id: string): Promise<Result>;
   report(id: string, format: ReportFormat): Promise<string>;
-  /** For a report that may be too large for a string, as `atif` can be. */
+  /** For a report that may be too large for a string. */
   streamReport(id: string, format: ReportFormat): Promise<ReadableStream<Uint8Array>>;
   manifest(id: string): Promise<Manifest>;
   cancel(id: string): Promise<Experiment>;
@@ -59,6 +59,15 @@ const WAIT_RETRY_MS = 120_000;
 
 export function experimentPath(id: string): string {
   return `/v1/experiments/${encodeURIComponent(id)}`;
+}
+
+export function trialPages(json: Connection["json"], id: string, arm?: string): AsyncGenerator<Trial[]> {
+  return everyPage((cursor) =>
+    json<Page<Trial>>({
+      path: `${experimentPath(id)}/trials`,
+      query: { arm, cursor, limit: LIMITS.pageItems },
+    }),
+  );
 }
 
 function reportCall(id: string, format: ReportFormat): Call {
@@ -101,18 +110,11 @@ export function experiments(connection: Connection): Experiments {
     },
     list: (query) => json({ path: "/v1/experiments", query: { project, ...query } }),
     async result(id) {
-      // In pages, since all the trials as one text take several times their own memory.
       const result: Result = { ...(await read<Experiment>(experimentPath(id))), trials: [] };
-      let cursor: string | undefined;
-      do {
-        const query = { limit: LIMITS.pageItems, cursor };
-        const page = await json<Page<Trial>>({ path: `${experimentPath(id)}/trials`, query });
-        result.trials.push(...page.items);
-        cursor = page.next_cursor ?? undefined;
-      } while (cursor);
+      for await (const page of trialPages(json, id)) result.trials.push(...page);
       return result;
     },
-    streamReport: (id, format) => send(reportCall(id, format), ({ body }) => body ?? new Blob().stream()),
+    streamReport: (id, format) => connection.stream(reportCall(id, format)),
     report: (id, format) =>
       send(reportCall(id, format), async (response) =>
         // text() would drop the byte order mark that a spreadsheet needs.

@@ -19,3 +19,13 @@ export interface Page<Item> {
 export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
   return z.object({ items: z.array(item), next_cursor: z.string().nullable() });
 }
+
+export async function* everyPage<Item>(
+  read: (cursor?: string) => Promise<Page<Item>>,
+): AsyncGenerator<Item[]> {
+  for (let cursor: string | null | undefined; cursor !== null; ) {
+    const page: Page<Item> = await read(cursor);
+    yield page.items;
+    cursor = page.next_cursor;
+  }
+}

@@ -1,9 +1,9 @@
 import type { AgentRun, Evidence } from "../evidence/evidence.ts";
 import type { Step, ToolCall } from "../evidence/trajectory.ts";
 import { sumUsage, type Usage } from "../evidence/usage.ts";
-import type { Experiment, Result } from "../results/experiment.ts";
+import type { Experiment } from "../results/experiment.ts";
 import type { Trial } from "../results/trial.ts";
-import type { ReportOptions } from "./formats.ts";
+import type { ReportOptions, TrialPages } from "./formats.ts";
 import { renderJson } from "./json.ts";
 import { labelsOf } from "./wording.ts";
 
@@ -11,15 +11,47 @@ const SCHEMA_VERSION = "ATIF-v1.7";
 
 const PIECE_LENGTH = 64 * 1024;
 
-async function* piecesOf(
-  result: Result,
-  all: AsyncIterable<[string, Evidence]>,
-): AsyncGenerator<string, undefined> {
-  const ended = new Map(result.trials.filter(({ end }) => end !== null).map((trial) => [trial.id, trial]));
+type Heading = Pick<Trial, "id" | "case" | "arm" | "repetition" | "status" | "end" | "violations"> &
+  Pick<Trial, "hidden_pass" | "scripted" | "judge_score" | "usage">;
+
+/** Evidence comes in another order than the trials, so a little of each is kept. */
+async function headingsOf(pages: TrialPages): Promise<Map<string, Heading>> {
+  const ended = new Map<string, Heading>();
+  for await (const page of pages()) {
+    for (const trial of page) {
+      const { id, arm, repetition, status, end, violations, hidden_pass, scripted, judge_score, usage } =
+        trial;
+      if (end === null) continue;
+      ended.set(id, {
+        id,
+        case: trial.case,
+        arm,
+        repetition,
+        status,
+        end,
+        violations,
+        hidden_pass,
+        scripted,
+        judge_score,
+        usage,
+      });
+    }
+  }
+  return ended;
+}
+
+/** A JSON array with one trajectory for each trial that left evidence. */
+export async function* renderAtif(
+  experiment: Experiment,
+  pages: TrialPages,
+  { evidence: all }: ReportOptions,
+): AsyncGenerator<string> {
+  if (!all) throw new Error("An ATIF report is made from evidence, and no way to read it was given.");
+  const ended = await headingsOf(pages);
   let [piece, comma] = ["[", ""];
   for await (const [id, evidence] of all) {
     const trial = ended.get(id);
-    const trajectory = trial && trajectoryOf(result, trial, evidence);
+    const trajectory = trial && trajectoryOf(experiment, trial, evidence);
     if (!trajectory) continue;
     piece += comma + renderJson(trajectory, 0);
     comma = ",";
@@ -30,20 +62,7 @@ async function* piecesOf(
   yield `${piece}]\n`;
 }
 
-/** A JSON array with one trajectory for each trial that left evidence. It may be larger than memory. */
-export function renderAtif(result: Result, { evidence }: ReportOptions): ReadableStream<Uint8Array> {
-  if (!evidence) throw new Error("An ATIF report is made from evidence, and no way to read it was given.");
-  const pieces = piecesOf(result, evidence);
-  return new ReadableStream({
-    async pull(controller): Promise<void> {
-      const { value } = await pieces.next();
-      if (value === undefined) controller.close();
-      else controller.enqueue(new TextEncoder().encode(value));
-    },
-  });
-}
-
-function trajectoryOf(experiment: Experiment, trial: Trial, { run, judgement }: Evidence): object | null {
+function trajectoryOf(experiment: Experiment, trial: Heading, { run, judgement }: Evidence): object | null {
   const { steps, truncated } = run.trajectory;
   const main = steps.filter(({ subagent }) => subagent === undefined);
   const subagents = [...new Set(steps.flatMap(({ subagent }) => subagent ?? []))];

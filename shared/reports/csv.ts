@@ -1,9 +1,10 @@
 import { stringify } from "csv-stringify/browser/esm/sync";
-import type { Result } from "../results/experiment.ts";
+import type { Experiment } from "../results/experiment.ts";
 import type { Trial } from "../results/trial.ts";
+import type { TrialPages } from "./formats.ts";
 import { plainText } from "./plain-text.ts";
 
-const COLUMNS: Record<string, (trial: Trial, result: Result) => string | number | boolean | null> = {
+const COLUMNS: Record<string, (trial: Trial, result: Experiment) => string | number | boolean | null> = {
   id: (trial) => trial.id,
   case: (trial) => trial.case,
   arm: (trial) => trial.arm,
@@ -36,16 +37,20 @@ const COLUMNS: Record<string, (trial: Trial, result: Result) => string | number 
 /** A spreadsheet may drop leading spaces before it looks for a formula, and reads full-width signs too. */
 export const FORMULA = /^\s*[=+\-@＝＋－＠]/;
 
-export function renderCsv(result: Result): string {
-  const cells = Object.values(COLUMNS);
-  const rows = result.trials.map((trial) =>
-    cells.map((cell) => {
-      const value = cell(trial, result);
-      if (typeof value !== "string") return typeof value === "boolean" ? String(value) : value;
-      const text = plainText(value);
-      return FORMULA.test(text) ? `'${text}` : text;
-    }),
-  );
-  // Some locales split on semicolons or tabs, which would start a new cell inside unquoted text.
-  return stringify([Object.keys(COLUMNS), ...rows], { quoted_match: /[;\t]/ });
+function rowOf(trial: Trial, experiment: Experiment): (string | number | null)[] {
+  return Object.values(COLUMNS).map((cell) => {
+    const value = cell(trial, experiment);
+    if (typeof value !== "string") return typeof value === "boolean" ? String(value) : value;
+    const text = plainText(value);
+    return FORMULA.test(text) ? `'${text}` : text;
+  });
+}
+
+export async function* renderCsv(experiment: Experiment, pages: TrialPages): AsyncGenerator<string> {
+  yield stringify([Object.keys(COLUMNS)]);
+  for await (const page of pages()) {
+    const rows = page.map((trial) => rowOf(trial, experiment));
+    // Some locales split on semicolons or tabs, which would start a new cell inside unquoted text.
+    yield stringify(rows, { quoted_match: /[;\t]/ });
+  }
 }

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { Evidence } from "../evidence/evidence.ts";
-import type { Result } from "../results/experiment.ts";
+import type { Experiment } from "../results/experiment.ts";
+import type { Trial } from "../results/trial.ts";
+import { excerptOf } from "./excerpt.ts";
 
 export const ReportFormat = z.enum(["table", "markdown", "json", "junit", "csv", "html", "atif"]);
 export type ReportFormat = z.infer<typeof ReportFormat>;
@@ -13,45 +15,60 @@ export interface ReportOptions {
   evidence?: AsyncIterable<[string, Evidence]> | undefined;
 }
 
-export interface Report<Body = string> {
+/** Reads an experiment's trials, or one arm's, from the start: by case, arm and repetition. */
+export type TrialPages = (arm?: string) => AsyncIterable<Trial[]> | Iterable<Trial[]>;
+
+/** In pieces, since all of a report can be larger than a string or than memory. */
+type Render = (experiment: Experiment, pages: TrialPages, options: ReportOptions) => AsyncGenerator<string>;
+
+interface Report {
   mediaType: string;
   extension: string;
-  render(result: Result, options: ReportOptions): Promise<Body>;
+  render: Render;
 }
 
 /** Each renderer is loaded when it is first used. The API makes `html` from the parts of its pages. */
-export const REPORT_FORMATS: Record<Exclude<ReportFormat, "html" | "atif">, Report> & {
-  atif: Report<ReadableStream<Uint8Array>>;
-} = {
+export const REPORT_FORMATS: Record<Exclude<ReportFormat, "html">, Report> = {
   table: {
     mediaType: "text/plain; charset=utf-8",
     extension: "txt",
-    render: async (result, options) => (await import("./table.ts")).renderTable(result, options),
+    async *render(experiment, pages, options) {
+      yield (await import("./table.ts")).renderTable(await excerptOf(experiment, pages), options);
+    },
   },
   markdown: {
     mediaType: "text/markdown; charset=utf-8",
     extension: "md",
-    render: async (result, options) => (await import("./markdown.ts")).renderMarkdown(result, options),
+    async *render(experiment, pages, options) {
+      yield (await import("./markdown.ts")).renderMarkdown(await excerptOf(experiment, pages), options);
+    },
   },
   json: {
     mediaType: "application/json",
     extension: "json",
-    render: async (result) =>
-      (await import("./json.ts")).renderJson(result, result.trials.length > 1000 ? 0 : 2),
+    async *render(experiment, pages) {
+      yield* (await import("./json.ts")).renderResult(experiment, pages);
+    },
   },
   junit: {
     mediaType: "application/xml",
     extension: "xml",
-    render: async (result, options) => (await import("./junit.ts")).renderJunit(result, options),
+    async *render(experiment, pages, options) {
+      yield* (await import("./junit.ts")).renderJunit(experiment, pages, options);
+    },
   },
   csv: {
     mediaType: "text/csv; charset=utf-8",
     extension: "csv",
-    render: async (result) => (await import("./csv.ts")).renderCsv(result),
+    async *render(experiment, pages) {
+      yield* (await import("./csv.ts")).renderCsv(experiment, pages);
+    },
   },
   atif: {
     mediaType: "application/json",
     extension: "atif.json",
-    render: async (result, options) => (await import("./atif.ts")).renderAtif(result, options),
+    async *render(experiment, pages, options) {
+      yield* (await import("./atif.ts")).renderAtif(experiment, pages, options);
+    },
   },
 };

@@ -1,6 +1,6 @@
-import type { Result } from "../results/experiment.ts";
+import type { Experiment } from "../results/experiment.ts";
 import type { Trial } from "../results/trial.ts";
-import type { ReportOptions } from "./formats.ts";
+import type { ReportOptions, TrialPages } from "./formats.ts";
 import { plainText } from "./plain-text.ts";
 import { describeSpend, labelsOf, pageAddress, standingOf, whyNotPassed } from "./wording.ts";
 
@@ -14,6 +14,10 @@ interface TestCase {
   output?: string;
 }
 
+type Totals = Record<NonNullable<Mark> | "tests" | "seconds", number>;
+
+const CLOSE_SUITE = "  </testsuite>\n";
+
 const MARKS: Record<string, Mark> = { pass: null, fail: "failure", invalid: "error" };
 
 function markOf(outcome: string): Mark {
@@ -25,7 +29,11 @@ function xml(text: string): string {
 }
 
 /** CI servers go red on any failure or error, so there is one only when the verdict is `fail` or `invalid`. */
-export function renderJunit(result: Result, { baseUrl }: ReportOptions): string {
+export async function* renderJunit(
+  result: Experiment,
+  pages: TrialPages,
+  { baseUrl }: ReportOptions,
+): AsyncGenerator<string> {
   const standing = standingOf(result);
   const labels = labelsOf(result);
   const decisive = (outcome: string): Mark =>
@@ -73,39 +81,59 @@ export function renderJunit(result: Result, { baseUrl }: ReportOptions): string 
       output: mark ? [...link, trial.answer].join("\n") : "",
     };
   };
-  const suites = [
-    { name: result.name, tests: verdict },
-    ...result.arms.map(({ name }) => ({
-      name: `${result.name}.${name}`,
-      tests: result.trials.filter(({ arm }) => arm === name).map(testCase),
-    })),
-  ];
+  // The totals come first in the file, so the trials are read twice.
+  const byArm = new Map(result.arms.map(({ name }) => [name, totalsOf([])]));
+  const all = totalsOf(verdict);
+  for await (const page of pages()) {
+    for (const trial of page) {
+      const test = [testCase(trial)];
+      totalsOf(test, all);
+      totalsOf(test, byArm.get(trial.arm));
+    }
+  }
   const properties = Object.entries({
     experiment: result.id,
     verdict: standing,
     scripted: result.scripted,
     model_judged: result.model_judged,
   }).map(([name, value]) => `<property name="${name}" value="${xml(String(value))}"/>`);
-  return [
-    '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites name="${xml(result.name)}" ${totals(suites.flatMap(({ tests }) => tests))}>`,
-    ...suites.map(({ name, tests }) => suiteElement(xml(name), tests, properties.join(""))),
-    "</testsuites>\n",
-  ].join("\n");
+  const openSuite = (name: string, totals: Totals): string =>
+    `  <testsuite name="${xml(name)}" ${attributesOf(totals)}>\n    <properties>${properties.join("")}</properties>\n`;
+
+  yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="${xml(result.name)}" ${attributesOf(all)}>\n`;
+  yield openSuite(result.name, totalsOf(verdict)) + elementsOf(result.name, verdict) + CLOSE_SUITE;
+  for (const [arm, totals] of byArm) {
+    const name = `${result.name}.${arm}`;
+    yield openSuite(name, totals);
+    for await (const page of pages(arm)) yield elementsOf(name, page.map(testCase));
+    yield CLOSE_SUITE;
+  }
+  yield "</testsuites>\n";
 }
 
-function totals(tests: TestCase[]): string {
-  const count = (wanted: Mark): number => tests.filter(({ mark }) => mark === wanted).length;
-  const seconds = tests.reduce((sum, test) => sum + (test.seconds ?? 0), 0).toFixed(3);
-  return `tests="${tests.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}" time="${seconds}"`;
+/** Adds the tests to `totals`. */
+function totalsOf(
+  tests: TestCase[],
+  totals: Totals = { tests: 0, failure: 0, error: 0, skipped: 0, seconds: 0 },
+): Totals {
+  for (const { mark, seconds = 0 } of tests) {
+    totals.tests++;
+    totals.seconds += seconds;
+    if (mark) totals[mark]++;
+  }
+  return totals;
 }
 
-function suiteElement(suite: string, tests: TestCase[], properties: string): string {
+function attributesOf({ tests, failure, error, skipped, seconds }: Totals): string {
+  return `tests="${tests}" failures="${failure}" errors="${error}" skipped="${skipped}" time="${seconds.toFixed(3)}"`;
+}
+
+function elementsOf(suite: string, tests: TestCase[]): string {
+  const classname = xml(suite);
   const elements = tests.map(({ name, seconds = 0, mark, message, output }) => {
     const marked = mark ? `<${mark} message="${xml(message)}">${xml(message)}</${mark}>` : "";
     const printed = output ? `<system-out>${xml(output)}</system-out>` : "";
-    return `    <testcase classname="${suite}" name="${xml(name)}" time="${seconds.toFixed(3)}">${marked}${printed}</testcase>`;
+    return `    <testcase classname="${classname}" name="${xml(name)}" time="${seconds.toFixed(3)}">${marked}${printed}</testcase>\n`;
   });
-  const head = `  <testsuite name="${suite}" ${totals(tests)}>\n    <properties>${properties}</properties>`;
-  return [head, ...elements, "  </testsuite>"].join("\n");
+  return elements.join("");
 }

@@ -1,6 +1,6 @@
-import type { Result } from "../results/experiment.ts";
 import { shorten } from "../results/format.ts";
 import type { Trial } from "../results/trial.ts";
+import type { Excerpt } from "./excerpt.ts";
 import type { ReportOptions } from "./formats.ts";
 import { plainLine } from "./plain-text.ts";
 import { type Section, summarySections, withoutEmptyColumns } from "./sections.ts";
@@ -11,6 +11,7 @@ import {
   labelsOf,
   pageAddress,
   standingOf,
+  troubledIn,
   troubledTrials,
   whyNotPassed,
 } from "./wording.ts";
@@ -39,7 +40,7 @@ export function markdownText(text: string, length = 400): string {
     .replaceAll("<", "&lt;");
 }
 
-export function renderMarkdown(result: Result, { baseUrl }: ReportOptions): string {
+export function renderMarkdown(result: Excerpt, { baseUrl }: ReportOptions): string {
   const standing = standingOf(result);
   const list = (items: readonly string[], mark: string): string =>
     linesWithin(
@@ -98,7 +99,7 @@ function linkTo(baseUrl: string, kind: "experiments" | "trials", id: string): st
   );
 }
 
-function failingTrials(result: Result, baseUrl: string | undefined, length: number): string {
+function failingTrials(result: Excerpt, baseUrl: string | undefined, length: number): string {
   const troubled = troubledTrials(result.trials, result);
   if (troubled.length === 0) return "";
   const line = (trial: Trial, index: number): string => {
@@ -112,7 +113,8 @@ function failingTrials(result: Result, baseUrl: string | undefined, length: numb
   };
   // No line is shorter than 20 characters, so the trials after these could not fit.
   const candidates = troubled.slice(0, length / 20);
-  const open = troubled.length <= 10 ? " open" : "";
-  const list = linesWithin([], candidates.map(line), length - 200, troubled.length - candidates.length);
-  return `<details${open}><summary>Trials that did not pass (${troubled.length})</summary>\n\n${list}\n\n</details>`;
+  const count = Math.max(troubled.length, troubledIn(result));
+  const open = count <= 10 ? " open" : "";
+  const list = linesWithin([], candidates.map(line), length - 200, count - candidates.length);
+  return `<details${open}><summary>Trials that did not pass (${count})</summary>\n\n${list}\n\n</details>`;
 }

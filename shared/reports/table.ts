@@ -1,6 +1,6 @@
-import type { Result } from "../results/experiment.ts";
 import { formatValue } from "../results/format.ts";
 import type { Trial } from "../results/trial.ts";
+import { casesByTrouble, type Excerpt } from "./excerpt.ts";
 import type { ReportOptions } from "./formats.ts";
 import { plainLine } from "./plain-text.ts";
 import { type Section, summarySections } from "./sections.ts";
@@ -10,7 +10,9 @@ import {
   describeSize,
   describeSpend,
   labelsOf,
+  plannedIn,
   standingOf,
+  troubledIn,
   troubledTrials,
   whyNotPassed,
 } from "./wording.ts";
@@ -30,7 +32,7 @@ const MARKS: Record<Trial["status"], string> = {
   running: "·",
 };
 
-export function renderTable(result: Result, { colour }: ReportOptions): string {
+export function renderTable(result: Excerpt, { colour }: ReportOptions): string {
   const paint = painter(colour);
   const standing = standingOf(result);
   const loosened = result.baseline_ref?.loosened ?? [];
@@ -39,7 +41,7 @@ export function renderTable(result: Result, { colour }: ReportOptions): string {
     paint("dim", describeSize(result)),
     ...labelsOf(result).map((label) => paint("unsure", label)),
   ];
-  const trials = result.trials.length <= MOST_TRIALS ? [everyTrial(result)] : [caseGrid(result)];
+  const trials = plannedIn(result) <= MOST_TRIALS ? [everyTrial(result)] : [caseGrid(result)];
   const end = [describeSpend(result), ...describeOrigin(result), `Experiment ${result.id}`];
   return paragraphs([
     top.join("\n"),
@@ -53,20 +55,26 @@ export function renderTable(result: Result, { colour }: ReportOptions): string {
   ]);
 }
 
-function placeOf(trial: Trial, { arms }: Result): string[] {
+function placeOf(trial: Trial, { arms }: Excerpt): string[] {
   return [trial.status, trial.case, arms.length > 1 ? trial.arm : "", String(trial.repetition)];
 }
 
-function violations(result: Result): Section {
+function violations(result: Excerpt): Section {
   const troubled = troubledTrials(result.trials, result);
   const rows = troubled
     .slice(0, MOST_FAILURES)
     .map((trial) => [...placeOf(trial, result), whyNotPassed(trial)]);
   const head = ["Status", "Case", "Arm", "Rep", "Why"];
-  return { title: "Trials that did not pass", head, rows, outcome: 0, more: troubled.length - rows.length };
+  return {
+    title: "Trials that did not pass",
+    head,
+    rows,
+    outcome: 0,
+    more: troubledIn(result) - rows.length,
+  };
 }
 
-function everyTrial(result: Result): Section {
+function everyTrial(result: Excerpt): Section {
   const metrics = ["total_tokens", "tool_calls", "num_turns", "duration", "cost_usd", "judge_score"] as const;
   const armOrder = result.arms.map(({ name }) => name);
   const rows = result.trials
@@ -85,30 +93,19 @@ function everyTrial(result: Result): Section {
 }
 
 /** One mark for each repetition, and the cases with most trouble first. */
-function caseGrid({ trials, arms, repetitions }: Result): Section {
-  const cases = Array.from(groupByCase(trials), ([name, own]) => ({
-    name,
-    own,
-    trouble: own.filter(({ status }) => status !== "passed" && status !== "skipped").length,
-  })).sort((a, b) => b.trouble - a.trouble);
-  const rows = cases.slice(0, MOST_CASES).map(({ name, own }) => [
-    name,
-    ...arms.map((arm) => {
-      const inArm = own.filter((trial) => trial.arm === arm.name).sort((a, b) => a.repetition - b.repetition);
-      if (repetitions <= MOST_MARKS) return inArm.map(({ status }) => MARKS[status]).join("");
-      return `${inArm.filter(({ status }) => status === "passed").length} of ${inArm.length} passed`;
-    }),
-  ]);
+function caseGrid({ trials, arms, cases, repetitions }: Excerpt): Section {
+  const rows = casesByTrouble(trials)
+    .slice(0, MOST_CASES)
+    .map((own) => [
+      own[0]?.case ?? "",
+      ...arms.map((arm) => {
+        const inArm = own
+          .filter((trial) => trial.arm === arm.name)
+          .sort((a, b) => a.repetition - b.repetition);
+        if (repetitions <= MOST_MARKS) return inArm.map(({ status }) => MARKS[status]).join("");
+        return `${inArm.filter(({ status }) => status === "passed").length} of ${inArm.length} passed`;
+      }),
+    ]);
   const title = "Each repetition: ✓ passed, ✗ failed, ? lost or excluded, · not run";
-  return { title, head: ["Case", ...arms.map(({ name }) => name)], rows, more: cases.length - rows.length };
-}
-
-function groupByCase(trials: readonly Trial[]): Map<string, Trial[]> {
-  const groups = new Map<string, Trial[]>();
-  for (const trial of trials) {
-    const group = groups.get(trial.case);
-    if (group) group.push(trial);
-    else groups.set(trial.case, [trial]);
-  }
-  return groups;
+  return { title, head: ["Case", ...arms.map(({ name }) => name)], rows, more: cases - rows.length };
 }

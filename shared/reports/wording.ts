@@ -64,6 +64,14 @@ export function isTroubled({ status }: Pick<Trial, "status">): boolean {
   return status === "failed" || status === "lost" || status === "excluded";
 }
 
+export function plannedIn({ arms }: Experiment): number {
+  return arms.reduce((sum, { planned }) => sum + planned, 0);
+}
+
+export function troubledIn({ arms }: Experiment): number {
+  return arms.reduce((sum, { failed, lost, excluded }) => sum + failed + lost + excluded, 0);
+}
+
 /** Failures before losses, and a variant's before the baseline's. */
 export function troubledTrials(trials: readonly Trial[], { arms }: Experiment): Trial[] {
   const baseline = arms.length > 1 ? arms[0]?.name : undefined;

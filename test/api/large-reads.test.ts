@@ -1,7 +1,10 @@
+import { readdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../shared/protocol/limits.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { experiment } from "./samples.ts";
-import { inProcess, newTeam, onPglite } from "./servers.ts";
+import { inProcess, newTeam, onPglite, servedFromPglite } from "./servers.ts";
 
 test("past one page, the result and the ATIF report have each trial once, with its own evidence", async () => {
   const { experiments, worker } = await newTeam(inProcess(await onPglite()));
@@ -16,4 +19,22 @@ test("past one page, the result and the ATIF report have each trial once, with i
   expect(trajectories.map(({ session_id, steps }) => `${session_id} ${steps[1].message}`).sort()).toEqual(
     result.trials.map((trial) => `${trial.id} yes, ${trial.id}`).sort(),
   );
+});
+
+test("a long report whose evidence turns out to be gone is never taken for a whole one", async () => {
+  const folder = scratchFolder();
+  const { experiments, worker } = await newTeam(await servedFromPglite(folder));
+  const { id } = await experiments.submit(experiment(1500));
+  await worker.drain(({ trial }) => ({ answer: `${trial} `.padEnd(4000, "yes ") }), 50);
+  const evidence = join(folder, "experiments", id);
+  const whole = await experiments.report(id, "atif");
+  expect(JSON.parse(whole)).toHaveLength(1500);
+
+  const last = JSON.parse(whole).at(-1).session_id;
+  for (const pack of await readdir(evidence)) {
+    const file = join(evidence, pack);
+    if ((await readFile(file, "utf8")).includes(`${last} `)) await rm(file);
+  }
+  const begun = await experiments.streamReport(id, "atif");
+  await expect(new Response(begun).text()).rejects.toMatchObject({ name: "UnreachableError" });
 });

@@ -74,13 +74,13 @@ export function inProcess(db: Database, options: Partial<AppOptions> = {}) {
   return { url: "http://api.test", fetch, db, folder, skip };
 }
 
-export async function servedFromPglite(): Promise<Server> {
+export async function servedFromPglite(folder = scratchFolder()): Promise<Server> {
   const env = { FAIRTRIAL_ADMIN_TOKEN: ADMIN_TOKEN, FAIRTRIAL_LOG_LEVEL: "error" };
   const { url, close } = await serve({
     env,
     port: 0,
     host: "127.0.0.1",
-    fallback: { database: onPglite, folder: scratchFolder() },
+    fallback: { database: onPglite, folder },
   });
   onCleanUp(close);
   return { url, fetch };

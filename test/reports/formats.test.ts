@@ -6,11 +6,8 @@ import { Evidence } from "../../shared/evidence/evidence.ts";
 import { REPORT_FORMATS } from "../../shared/reports/formats.ts";
 import { Result } from "../../shared/results/experiment.ts";
 import { FAIL, LOST, measured, PASS, resultOf, using } from "../verdict/runs.ts";
+import { render } from "./render.ts";
 
-async function render(format, result, options = {}) {
-  const body = await REPORT_FORMATS[format].render(result, options);
-  return typeof body === "string" ? body : new Response(body).text();
-}
 const ONE_ARM = { cases: 2, repetitions: 2, arms: 1, each: () => ({ budget: { max_tool_calls: 20 } }) };
 const overBudget = resultOf(ONE_ARM, (place) => ({ tool_calls: place.case === 1 ? 25 : 5 }));
 

@@ -2,8 +2,8 @@ import { parse } from "csv-parse/sync";
 import MarkdownIt from "markdown-it";
 import { SaxesParser } from "saxes";
 import { expect, test } from "vitest";
-import { REPORT_FORMATS } from "../../shared/reports/formats.ts";
 import { forHostileText, resultWith } from "./hostile.ts";
+import { render } from "./render.ts";
 
 const BASE = { baseUrl: "https://fleet.test" };
 
@@ -11,7 +11,7 @@ test.each(["table", "markdown", "json", "junit", "csv"])(
   "%s cannot steer a terminal or a CI runner",
   (format) =>
     forHostileText(async (text) => {
-      const report = await REPORT_FORMATS[format].render(resultWith(text), {});
+      const report = await render(format, resultWith(text), {});
       expect(report).not.toMatch(/[^\P{Cc}\t\n]|\p{Cs}/u);
       expect(report).not.toMatch(/^\s*::|##(vso)?\[/m);
     }),
@@ -20,8 +20,7 @@ test.each(["table", "markdown", "json", "junit", "csv"])(
 test("names and output add no element, link, mention or reference to the comment", async () => {
   const parser = new MarkdownIt({ html: true, linkify: true });
   parser.linkify.set({ fuzzyLink: false });
-  const htmlWith = async (text) =>
-    parser.render(await REPORT_FORMATS.markdown.render(resultWith(text), BASE));
+  const htmlWith = async (text) => parser.render(await render("markdown", resultWith(text), BASE));
   const elements = (html) => html.match(/<[^>]*>/g);
   const expected = elements(await htmlWith("plain"));
   await forHostileText(async (text) => {
@@ -38,13 +37,13 @@ test("JUnit is well-formed XML", () =>
     parser.on("opentag", ({ name }) => {
       if (name === "testcase") cases++;
     });
-    parser.write(await REPORT_FORMATS.junit.render(resultWith(text), BASE)).close();
+    parser.write(await render("junit", resultWith(text), BASE)).close();
     expect(cases).toBe(24 + 3);
   }));
 
 test("no CSV cell is a formula", () =>
   forHostileText(async (text) => {
-    const rows = parse(await REPORT_FORMATS.csv.render(resultWith(text), {}));
+    const rows = parse(await render("csv", resultWith(text), {}));
     expect(rows).toHaveLength(25);
     expect(rows.flat().filter((cell) => /^\s*[=+\-@]/.test(cell))).toEqual([]);
   }));
@@ -52,5 +51,5 @@ test("no CSV cell is a formula", () =>
 test("JSON keeps every value as it was", () =>
   forHostileText(async (text) => {
     const result = resultWith(text);
-    expect(JSON.parse(await REPORT_FORMATS.json.render(result, {}))).toEqual(result);
+    expect(JSON.parse(await render("json", result, {}))).toEqual(result);
   }));

@@ -169,6 +169,14 @@ describeWith(["postgres", "bubblewrap", "python", "make"], "a sandboxed trial", 
     expect(result.trial("b").answer).toBe(result.trial("a").answer);
   });
 
+  test("fails an agent that passes a limit of its own while the provider holds its call back", async () => {
+    const own = await api.team();
+    const busy = await providerOf({ reply: () => ({ status: 429, headers: { "retry-after": "1" } }) });
+    await own.worker({ backend, env: busy.env });
+    const cases = [{ name: "a", prompt: `${ASK_MODEL} -m 1; yes`, expected: { contains: ["y"] } }];
+    expect((await own.run({ agent: shell, cases })).trial("a")).toMatchObject({ end: "limit", attempts: 1 });
+  });
+
   test("counts no model call as zero only when there was no other way out", async () => {
     const own = await api.team();
     const service = await providerOf({ reply: () => ({ text: "hi" }) });

@@ -6,6 +6,7 @@ import { SMALL_BLOB_BYTES } from "../../shared/protocol/blob-batch.ts";
 import { type Files, NO_FILES } from "../files/files.ts";
 import { packFiles } from "../files/pack.ts";
 import { unifiedDiff } from "../files/unified-diff.ts";
+import { exportHistory } from "../verify/repository.ts";
 import type { Work } from "./session.ts";
 import type { Trial } from "./trial.ts";
 
@@ -33,7 +34,8 @@ export async function exportWork(trial: Trial, sandbox: Sandbox): Promise<Work> 
   const { files, removed, archive } = await sandbox.changes(LARGEST_CHANGES_BYTES);
   const written = archive ? await trial.spool.read(archive) : NO_FILES;
   const diff = await unifiedDiff(files, await trial.readTree(trial.case.workspace), written);
-  return { changes: { files, removed, archive: null, diff }, written };
+  const history = await exportHistory(trial, sandbox);
+  return { changes: { files, removed, archive: null, diff }, written: new Map([...written, ...history]) };
 }
 
 /** Apart from the export, so that an outage of the API is never taken for a sandbox that hangs. */

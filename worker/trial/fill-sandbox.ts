@@ -2,6 +2,7 @@ import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Hash } from "../../shared/hash.ts";
 import { lastLine } from "../excerpts.ts";
 import { packFiles } from "../files/pack.ts";
+import { gitUseOf } from "../verify/repository.ts";
 import { InvalidExperiment } from "./endings.ts";
 import type { Trial } from "./trial.ts";
 
@@ -36,6 +37,11 @@ export async function placeWorkspace(trial: Trial, sandbox: Sandbox): Promise<vo
   const { exitCode, stderr } = await sandbox.run({ run: MAKE_REPOSITORY, env, signal: trial.held.signal });
   trial.held.signal.throwIfAborted();
   if (exitCode === NO_GIT) {
+    if (await gitUseOf(trial)) {
+      throw new InvalidExperiment(
+        `The tests of the case ${name} run git, and its sandbox has no git. Set \`sandbox.image\` to an image that has it.`,
+      );
+    }
     const warning = "The sandbox has no git, so the workspaces are plain folders and not repositories.";
     await trial.memory.once(warning, async () => trial.workshop.log.warn({}, warning));
   } else if (exitCode !== 0) {

@@ -7,6 +7,7 @@ import {
 } from "../../sandbox/sandbox.ts";
 import { hashValue } from "../../shared/hash.ts";
 import { endOf } from "../excerpts.ts";
+import { gitUseOf } from "../verify/repository.ts";
 import { InvalidExperiment } from "./endings.ts";
 import { placeAgentFiles, placeWorkspace } from "./fill-sandbox.ts";
 import type { Trial } from "./trial.ts";
@@ -111,10 +112,11 @@ export async function prepareCase(
   backend: Backend,
   spec: SandboxSpec,
 ): Promise<Layer | undefined> {
-  const { name, prepare, workspace, repository, verify } = trial.case;
+  const { name, prepare, workspace, repository } = trial.case;
   // A layer is the one way in which the starting commit reaches a verifier that asks git.
-  const run = prepare ?? (repository && /\bgit\b/.test(verify?.run ?? "") ? "true" : undefined);
+  const run = prepare ?? (repository && (await gitUseOf(trial)) ? "true" : undefined);
   if (!run) return undefined;
-  const inputs = { workspace, repository };
+  // A layer made where git is missing has no repository, and must not serve tests that need one.
+  const inputs = { workspace, repository, needsGit: (await gitUseOf(trial)) !== undefined };
   return layerOf(trial, backend, spec, { owner: `the case ${name}`, run, inputs, place: placeWorkspace });
 }

@@ -81,7 +81,10 @@ export async function runAgent(trial: Trial, stage: Stage | undefined): Promise<
   };
   await sandbox?.halt().catch(noteFailure);
   const metered = await gateway.close();
-  if (metered.stop) ending = endingOfStop(metered.stop);
+  // No provider makes an agent fill its memory, disk or output.
+  const brokeLimit = ending.end === "limit" || ending.end === "out_of_memory";
+  if (metered.stop && !(brokeLimit && metered.stop.kind === "provider_error"))
+    ending = endingOfStop(metered.stop);
 
   const isolation = stage?.backend.isolation ?? "none";
   const own = session.conversation.account?.();

@@ -11,6 +11,7 @@ import {
 } from "../files/files.ts";
 import { isGenerated, isInstalled } from "../files/generated.ts";
 import { mergeFor } from "./mixed-files.ts";
+import { repositoryFrame } from "./repository.ts";
 import type { Scene } from "./scene.ts";
 import { steeringIn } from "./steering.ts";
 
@@ -30,7 +31,8 @@ export async function siftChanges(
   wanted: Set<string>,
 ): Promise<Sifted> {
   const steers = steeringIn(scene);
-  const written = new Map(agents);
+  const hasHistory = agents.has(".git/HEAD");
+  const written = new Map(hasHistory ? [...repositoryFrame(scene.hidden), ...agents] : agents);
   const restored = new Set<string>();
   // What must stand where it is: the hidden files, and each file of the start that is put back.
   const fixed = new Map<string, Entry>(scene.hidden);
@@ -60,6 +62,7 @@ export async function siftChanges(
   const spared = new Set([...restored].flatMap((path) => [path, ...foldersOf(path)]));
   const deleted = changes.files.filter(({ path, change }) => change === "deleted" && !restored.has(path));
   const whole = new Set(changes.removed?.filter((path) => !spared.has(path)));
+  if (hasHistory) whole.add(".git");
   return {
     written: filterFiles(written, fits),
     removed: [...whole, ...deleted.map(({ path }) => path).filter((path) => !isWithin(path, whole))],

@@ -3,16 +3,15 @@ import { ReportFormat } from "../../shared/reports/formats.ts";
 import { startGitHub } from "../github/github-server.ts";
 import { openPullRequest } from "../github/pull-request.ts";
 import { jobVariables, useAction } from "../github/runner.ts";
-import { startServer } from "../support/fairtrial.ts";
 import type { ProcessOptions } from "../support/processes.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { growth, type Step } from "./growth.ts";
+import { growth } from "./growth.ts";
 import { costOf, costOfFairtrial, inTurns, medianCost, timed } from "./measure.ts";
 import { CHAT_AGENT, instantProvider } from "./provider.ts";
 import type { Row } from "./row.ts";
+import { commands, count, newestId, requests } from "./steps.ts";
 
 const SAYS_YES = { name: "questions", agent: CHAT_AGENT, expected: { contains: ["yes"] } };
-const count = (number: number): string => number.toLocaleString("en");
 
 function questions(cases: number): { name: string; prompt: string }[] {
   return Array.from({ length: cases }, (_, n) => ({
@@ -52,35 +51,6 @@ export async function* startUp(): AsyncIterable<Row> {
       baseline,
     };
   }
-}
-
-/** Serves the project's home. A first request loads the pages' code, and does not count. */
-async function* requests(project: ProcessOptions, of: string, paths: string[]): AsyncIterable<Step> {
-  const { url, adminToken, stop } = await startServer(project);
-  const headers = { authorization: `Bearer ${adminToken}`, cookie: `fairtrial=${adminToken}` };
-  async function get(path: string): Promise<void> {
-    const response = await fetch(url + path, { headers, redirect: "error" });
-    if (!response.ok) throw new Error(`${path} answered ${response.status}.`);
-    await response.arrayBuffer();
-  }
-  await get("/fleet");
-  for (const path of paths) {
-    yield [
-      `GET ${path.replace(/[0-9a-f]{16}/, "ID")}, ${of}`,
-      { seconds: (await timed(() => get(path))) / 1000 },
-    ];
-  }
-  await stop();
-}
-
-async function* commands(project: ProcessOptions, of: string, lines: string[]): AsyncIterable<Step> {
-  for (const line of lines) {
-    yield [`${line.replace(/[0-9a-f]{16}/g, "ID")}, ${of}`, await costOfFairtrial(line.split(" "), project)];
-  }
-}
-
-async function newestId(project: ProcessOptions): Promise<string> {
-  return JSON.parse((await costOfFairtrial(["list", "--json"], project)).stdout)[0].id;
 }
 
 export function manyTrials(): AsyncIterable<Row> {

@@ -40,6 +40,10 @@ const BENCHMARKS: Record<string, Entry> = {
     needs: ["time"],
     long: true,
   },
+  "stored-runs": { load: async () => (await import("./stored.ts")).storedRuns, needs: ["time"], long: true },
+  history: { load: async () => (await import("./history.ts")).history, needs: ["time"], long: true },
+  workloads: { load: async () => (await import("./stored.ts")).workloads, needs: ["time"], long: true },
+  check: { load: async () => (await import("./stored.ts")).check, needs: ["time", "bubblewrap"], long: true },
   "tar-upload": {
     load: async () => (await import("./large-files.ts")).tarUpload,
     needs: ["postgres", "s3"],

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import type { Box, BoxPlan, Driver, Layout } from "./driver.ts";
 import { fillLayer } from "./fill-layer.ts";
-import { type Guest, guestSandbox, openPort } from "./guest-sandbox.ts";
+import { type Guest, guestSandbox } from "./guest-sandbox.ts";
 import type { LayerCache } from "./layer-cache.ts";
 import { keptFolders } from "./places.ts";
 import { jobScript, runJob, spool } from "./run-job.ts";
@@ -99,7 +99,7 @@ export function assembleBackend(driver: Driver, layers: LayerCache, spoolFolder:
     return launch(
       from ? { ...spec, tools: { ...spec.tools, [SNAPSHOT_TOOL]: from } } : spec,
       (layout) => guestScript(layout, from !== undefined),
-      async (launched) => ({ ...launched, link: await startGuest(launched.box, from !== undefined) }),
+      async (launched) => ({ ...launched, ...(await startGuest(launched.box, from !== undefined)) }),
       signal,
     );
   }
@@ -118,10 +118,6 @@ export function assembleBackend(driver: Driver, layers: LayerCache, spoolFolder:
     });
   }
 
-  async function launchAhead(spec: SandboxSpec): Promise<Guest> {
-    const guest = await launchGuest(spec);
-    return { ...guest, port: await openPort(guest.box, guest.link).catch(() => undefined) };
-  }
   const launchBare = (spec: SandboxSpec, signal?: AbortSignal): Promise<Box> =>
     launch(spec, jobScript, async ({ box }) => box, signal);
   const guests = createWarmPool<Guest>(
@@ -169,7 +165,7 @@ export function assembleBackend(driver: Driver, layers: LayerCache, spoolFolder:
     },
 
     warm(use, spec, count = 1) {
-      if (use === "start") guests.fill(keyOf(spec), count, () => launchAhead(spec));
+      if (use === "start") guests.fill(keyOf(spec), count, () => launchGuest(spec));
       else bare.fill(keyOf(spec), count, () => launchBare(spec));
     },
 

@@ -11,9 +11,9 @@ import { readOutcome, tampered } from "./untrusted-replies.ts";
 const MAX_MESSAGE_BYTES = 32 * 1024 ** 2;
 const TICK_MS = 1000;
 /** Counted in ticks, not by the clock, so that a worker that was itself frozen does not blame the guest. */
-const PATIENCE_TICKS = { quick: 120, other: 900 };
-/** The others take time for each file, which adds up to minutes under gVisor on an overloaded host. */
-const QUICK = new Set<keyof Arguments>(["killProcesses", "limitHit"]);
+const HALT_TICKS = 120;
+/** The other requests take time for each file, which adds up to minutes under gVisor on an overloaded host. */
+const PATIENCE_TICKS = 900;
 const EXIT_GRACE_MS = 30_000;
 
 type Request = {
@@ -83,7 +83,7 @@ export function linkToGuest(box: Box): GuestLink {
     // A failure also ends the reply.
     pipeline(body, stream).catch(() => {});
     const timer = setInterval(() => {
-      if (!signal && ++ticks >= PATIENCE_TICKS[QUICK.has(name) ? "quick" : "other"])
+      if (!signal && ++ticks >= (name === "halt" ? HALT_TICKS : PATIENCE_TICKS))
         void die(() => new SandboxError("crashed", "The sandbox's guest stopped answering."));
     }, TICK_MS).unref();
     signal?.addEventListener("abort", abandon);

@@ -9,19 +9,11 @@ import { runCommand } from "./run-command.ts";
 import { type Sandbox, SandboxError } from "./sandbox.ts";
 import { checked, tampered } from "./untrusted-replies.ts";
 
-/** The same in every sandbox, so that it tells an agent nothing, and far from the ports that servers default to. */
-const FORWARDED_PORT = 28417;
-
-export function openPort(box: Box, link: GuestLink): Promise<unknown> {
-  return link.call({ name: "forward", args: { port: box.layout.root === "" ? FORWARDED_PORT : 0 } });
-}
-
 export interface Guest {
   box: Box;
   link: GuestLink;
   plan: BoxPlan;
-  /** What `openPort` gave, if that was called ahead of need. */
-  port?: unknown;
+  port: number;
 }
 
 export function guestSandbox({ box, link, plan, port }: Guest, { unenforced }: Driver): Sandbox {
@@ -34,7 +26,6 @@ export function guestSandbox({ box, link, plan, port }: Guest, { unenforced }: D
     run: (command) => runCommand(link, box.layout.env, command),
     changes: (maxBytes) => exportChanges(link, maxBytes),
     snapshot: async () => void (await link.call({ name: "snapshot", args: null })),
-    killProcesses: async () => void (await link.call({ name: "killProcesses", args: null })),
     digest: async () => checked(Hash, await link.call({ name: "digest", args: null })),
     remove: async (paths) => void (await link.call({ name: "remove", args: { paths: paths.map(inside) } })),
     unpack: async (place, input) =>
@@ -54,18 +45,18 @@ export function guestSandbox({ box, link, plan, port }: Guest, { unenforced }: D
       return found === true ? Buffer.concat(chunks) : null;
     },
 
-    async forward(onConnection) {
+    forward(onConnection) {
       link.onConnection(onConnection);
-      return checked(z.int(), port ?? (await openPort(box, link)));
+      return port;
     },
 
-    async limitHit() {
+    async halt() {
       const folders = [...plan.folders.map(inside), inside(TEMP), scratch];
       const args = {
         folders: unenforced.includes("disk_bytes") ? [] : folders,
         cgroup: !unenforced.includes("processes"),
       };
-      const limit = await link.call({ name: "limitHit", args });
+      const limit = await link.call({ name: "halt", args });
       return checked(z.enum(["memory_bytes", "processes", "disk_bytes"]).nullable(), limit);
     },
 

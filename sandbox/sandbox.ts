@@ -110,18 +110,19 @@ export interface Sandbox {
   remove(paths: string[]): Promise<void>;
   /** The first `maxBytes` of a regular file, or null when there is none. */
   readFile(path: string, maxBytes: number): Promise<Buffer | null>;
-  /** Listens on 127.0.0.1 inside the sandbox, and returns the port. */
-  forward(onConnection: (connection: Duplex) => void): Promise<number>;
+  /** Takes the connections to a port on 127.0.0.1 inside the sandbox, and returns that port. */
+  forward(onConnection: (connection: Duplex) => void): number;
   /** Takes the workspace as it is now for the start that `changes` and `digest` compare with. */
   snapshot(): Promise<void>;
   /** Equal for equal contents of the workspace. */
   digest(): Promise<string>;
-  /** Kills every process that commands started, also those that left their session. */
-  killProcesses(): Promise<void>;
-  /** Judged by content and the executable bit, with `.git` left out. Call `killProcesses` first. */
+  /**
+   * Kills every process that commands started, also those that left their session. Returns the limit that they had
+   * run into, if any: why one failed, or hung.
+   */
+  halt(): Promise<Limit | null>;
+  /** Judged by content and the executable bit, with `.git` left out. Call `halt` first. */
   changes(maxBytes: number): Promise<WorkspaceChanges>;
-  /** The limit that commands have run into, if any: why one failed, or hung. */
-  limitHit(): Promise<Limit | null>;
   /** All that the workspace, the home folder and the spec's places now hold: a `prepared` layer's content. */
   capture(): Promise<Readable>;
   /** Resolves when the sandbox is gone. Never rejects, and may be called twice. */

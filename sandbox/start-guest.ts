@@ -13,6 +13,8 @@ import { commandLine } from "./shell.ts";
 
 /** The name under which a sandbox is shown the layer from `makeSnapshot`. */
 export const SNAPSHOT_TOOL = "guest";
+/** The same in every sandbox, so that it tells an agent nothing, and far from the ports that servers default to. */
+const FORWARDED_PORT = 28417;
 const SNAPSHOT_FILE = "snapshot";
 /**
  * The first three spare V8 work at the start that pays off only in a long, busy program. A Node that does not know
@@ -79,12 +81,15 @@ ${start}${guestLine(layout, code)}
 exit $?`;
 }
 
-export async function startGuest(box: Box, fromSnapshot: boolean): Promise<GuestLink> {
+export async function startGuest(
+  box: Box,
+  fromSnapshot: boolean,
+): Promise<{ link: GuestLink; port: number }> {
   if (!fromSnapshot) box.stdin.write(readGuest());
   const link = linkToGuest(box);
   try {
-    await link.call({ name: "ready", args: null });
-    return link;
+    const args = { port: box.layout.root === "" ? FORWARDED_PORT : 0 };
+    return { link, port: Number(await link.call({ name: "forward", args })) };
   } catch (cause) {
     const { fault, message } = cause as SandboxError;
     // Nothing of the agent's has run yet.

@@ -12,9 +12,7 @@ import { trackWorkspace } from "./track-workspace.ts";
 
 /** The arguments of each thing that the worker can ask. Paths are absolute, but for those of `packChanges`. */
 export interface Arguments {
-  ready: null;
   run: Launch;
-  killProcesses: null;
   forward: { port: number };
   readFile: { path: string; maxBytes: number };
   unpack: { place: string };
@@ -24,7 +22,7 @@ export interface Arguments {
   changes: null;
   packChanges: { paths: string[] };
   packFolders: { folders: Member[] };
-  limitHit: { folders: string[]; cgroup: boolean };
+  halt: { folders: string[]; cgroup: boolean };
 }
 
 export type Operations = {
@@ -50,12 +48,10 @@ export function createOperations(
 ): Operations {
   const tracker = trackWorkspace(workspace, overlay);
   return {
-    ready: () => true,
     run(launch, exchange) {
       forgetUnpacked();
       return commands.run(launch, exchange);
     },
-    killProcesses: commands.killAll,
     forward: ({ port }) => forward(port, openStream, closing),
     readFile,
     unpack: ({ place }, { input }) => unpack(place, input),
@@ -71,6 +67,11 @@ export function createOperations(
         exchange,
       ),
     packFolders: ({ folders }, exchange) => packFolders(folders, exchange),
-    limitHit,
+    async halt(where) {
+      // First, since a sandbox that is full of processes no longer is once they are killed.
+      const limit = limitHit(where);
+      await commands.killAll();
+      return limit;
+    },
   };
 }

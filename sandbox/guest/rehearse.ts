@@ -35,7 +35,6 @@ export async function rehearse(given: GuestSettings): Promise<void> {
     return { message: JSON.parse(String(pieces.pop())), data: Buffer.concat(pieces) };
   }
 
-  await ask("ready", null);
   const line = "cat; echo >&2; mkdir folder; echo '*.log' >.gitignore; echo >folder/file";
   await ask("run", { argv: ["/bin/sh", "-c", line], env: {} }, Buffer.from("prompt"));
   await ask("snapshot", null);
@@ -44,8 +43,7 @@ export async function rehearse(given: GuestSettings): Promise<void> {
   await ask("digest", null);
   const { message: port } = await ask("forward", { port: 0 });
   await once(connect(Number(port), "127.0.0.1").end("request").resume(), "close");
-  await ask("limitHit", { folders: [workspace], cgroup: true });
-  await ask("killProcesses", null);
+  await ask("halt", { folders: [workspace], cgroup: true });
   await ask("changes", null);
   await ask("remove", { paths: [workspace] });
   toGuest.end();

@@ -27,7 +27,7 @@ for (const isolation of ["namespace", "gvisor"]) {
       const backend = await backendOf(isolation);
       const sandbox = await backend.start({ image: await backend.image(), limits: DEFAULT_LIMITS });
       onTestFinished(() => sandbox.close());
-      const env = trial.variables(await sandbox.forward(trial.accept));
+      const env = trial.variables(sandbox.forward(trial.accept));
       const run = async (line) => (await sandbox.run({ run: line, env })).stdout.trim();
       const python = (url) =>
         run(`python3 -c 'import urllib.request as u; print(len(u.urlopen("${url}").read()))'`);

@@ -76,7 +76,7 @@ for (const isolation of REAL_ISOLATIONS) {
       const sandbox = await bench.start();
       const loop = "sh -c 'while :; do echo x >> log; echo noise; sleep 0.01; done'";
       await outputIn(sandbox, `(setsid ${loop} &); (nohup sleep 1000 &); until [ -s log ]; do :; done`);
-      await sandbox.killProcesses();
+      await sandbox.halt();
       const size = await outputIn(sandbox, "wc -c < log");
       expect(await outputIn(sandbox, "sleep 0.1; wc -c < log")).toBe(size);
       expect(await outputIn(sandbox, "cat /proc/[0-9]*/comm 2>/dev/null; :")).not.toContain("sleep");
@@ -168,7 +168,7 @@ for (const isolation of REAL_ISOLATIONS) {
         tunnel.write("HTTP/1.1 200 OK\r\n\r\n");
         server.emit("connection", tunnel);
       });
-      const port = await sandbox.forward((connection) => server.emit("connection", connection));
+      const port = sandbox.forward((connection) => server.emit("connection", connection));
       const script = `head -c 3000000 /dev/urandom > sent
         curl -sS --data-binary @sent http://localhost:${port}/ | cmp - sent
         curl -sS -p -x 127.0.0.1:${port} -d tunnelled http://through.invalid/
@@ -196,11 +196,11 @@ for (const isolation of REAL_ISOLATIONS) {
         limits: { ...DEFAULT_LIMITS, disk_bytes: 4 * MiB },
       });
       for (const folder of ["/workspace", "~", "/tmp", "/agent", "/dev/shm"]) {
-        expect(await sandbox.limitHit()).toBeNull();
+        expect(await sandbox.halt()).toBeNull();
         expect((await sandbox.run({ run: `head -c 8000000 /dev/zero > ${folder}/big` })).stderr).toContain(
           "No space",
         );
-        expect(await sandbox.limitHit()).toBe("disk_bytes");
+        expect(await sandbox.halt()).toBe("disk_bytes");
         await sandbox.remove([`${folder}/big`]);
       }
     });

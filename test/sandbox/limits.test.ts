@@ -13,7 +13,7 @@ while True:
 /** Under gVisor the whole sandbox dies; under runc only the process suffers, and the guest can tell why. */
 function causeOf(sandbox: Sandbox, run: string): Promise<string | null> {
   return sandbox.run({ run: `exec ${run}` }).then(
-    () => sandbox.limitHit(),
+    () => sandbox.halt(),
     (error: SandboxError) => `${error.fault}: ${error.message}`,
   );
 }

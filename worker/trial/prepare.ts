@@ -35,7 +35,7 @@ async function runRecipe(trial: Trial, sandbox: Sandbox, { owner, run, env }: Re
   };
   let failure: string | undefined;
   try {
-    const port = await sandbox.forward((connection) => gateway.accept(connection));
+    const port = sandbox.forward((connection) => gateway.accept(connection));
     const { end, exitCode } = await sandbox.run({
       run,
       env: { ...env, ...gateway.variables(port) },
@@ -79,7 +79,7 @@ async function layerOf(trial: Trial, backend: Backend, spec: SandboxSpec, recipe
         sandbox = await backend.start(spec, held.signal);
         await recipe.place(trial, sandbox);
         await runRecipe(trial, sandbox, recipe);
-        await sandbox.killProcesses();
+        await sandbox.halt();
         trial.memory.preparedAt = Date.now();
         return sandbox.capture();
       },

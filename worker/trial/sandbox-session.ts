@@ -90,7 +90,7 @@ export async function openSandboxSession(
   // No sandbox waits with this case's layer, so the verifier's starts beside the agent's.
   if (stage.holds.workspace) startAhead(trial, stage, spec);
   const sandbox = await startSandbox(trial, stage, spec).catch(blameExperiment);
-  const port = await sandbox.forward((connection) => gateway.accept(connection));
+  const port = sandbox.forward((connection) => gateway.accept(connection));
   const { model } = modelFor(agent, trial.case.category);
   const env = { ...agent.env, ...gateway.variables(port), ...(model && { MODEL: model }) };
 
@@ -139,9 +139,7 @@ export async function openSandboxSession(
       log: () => endOf(log, KEPT_LOG),
       halt: () =>
         within(HALT_MS, async () => {
-          // Asked first, since a sandbox that is full of processes no longer is once they are killed.
-          const limit = await sandbox.limitHit();
-          await sandbox.killProcesses();
+          const limit = await sandbox.halt();
           if (limit) throw limitFailure(limit, stage.spec.limits);
         }),
       behaviour: (trajectory, finished) => within(EXPORT_MS, () => watch.finish({ trajectory, finished })),

@@ -7,6 +7,7 @@ import {
   type SandboxSpec,
 } from "../../sandbox/sandbox.ts";
 import type { Pins } from "../../shared/evidence/measurement.ts";
+import { imagePin } from "../../shared/evidence/pin-keys.ts";
 import type { Adapter, Installation } from "../adapters/adapter.ts";
 import { untilAborted } from "../gateway/until-aborted.ts";
 import { blameExperiment } from "./endings.ts";
@@ -36,7 +37,7 @@ function limitsOf({ case: { sandbox }, settings }: Trial): Limits {
 
 function pinnedImage(trial: Trial, backend: Backend): Promise<{ image: Image; pins: Pins }> {
   const name = trial.case.sandbox?.image;
-  const key = `image:${name ?? "default"}`;
+  const key = imagePin(name);
   return trial.memory.once(key, async () => {
     const pin = trial.memory.pins[key];
     const logins = Object.entries(trial.settings.registries).map(([registry, login]) => ({

@@ -63,7 +63,7 @@ function sourcesOf(
         where project = ${project} and (ended_at is null or ended_at >= ${instant(since)}) and purpose = 'run' and parent is null
           and ${fingerprint}::text = any(fingerprints) and created_at <= ${instant(created_at.getTime())}
           and id <> ${id} and id not in (select experiment from borrowings where source = ${id})
-        order by created_at desc, id limit ${MOST_SOURCES} for key share of e`,
+        order by created_at desc, id desc limit ${MOST_SOURCES} for key share of e`,
   );
 }
 

@@ -1,8 +1,7 @@
 import { and, between, eq, type SQL, sql } from "drizzle-orm";
 import type { Evidence } from "../../shared/evidence/evidence.ts";
 import type { TrialDetail, TrialQuery } from "../../shared/protocol/experiments.ts";
-import { LIMITS } from "../../shared/protocol/limits.ts";
-import { everyPage, type Page } from "../../shared/protocol/pages.ts";
+import { everyPage, type Page, REPORT_PAGE_ITEMS } from "../../shared/protocol/pages.ts";
 import type { TrialPages } from "../../shared/reports/formats.ts";
 import { type Trial, trialOf } from "../../shared/results/trial.ts";
 import { readEachEvidence, readEvidence } from "../blobs/evidence.ts";
@@ -66,14 +65,17 @@ export async function listTrials(
       : sql`case_number = (select number from cases where experiment = ${row.id} and name = ${query.case})`,
   );
   const after = Math.min(Number.parseInt(cursor, 10), row.planned);
-  const last = filter ? row.planned : Math.min(row.planned, after + limit + 1);
+  // With no end to the range, a planner without statistics reads all the rest for every page.
+  const ofEachArm = (limit + 1 + design.repetitions) * design.arms.length;
+  const reach = query.status || query.case !== undefined ? Infinity : filter ? ofEachArm : limit + 1;
+  const last = Math.min(row.planned, after + reach);
   const found = await readTrials(services, row, [after + 1, last], filter, limit + 1);
   const final = found.length > limit ? found[limit - 1] : undefined;
   return { items: found.slice(0, limit), next_cursor: final ? String(parseTrialId(row.id, final.id)) : null };
 }
 
 export function trialPages(services: Services, row: ExperimentRow): TrialPages {
-  return (arm) => everyPage((cursor) => listTrials(services, row, { arm, cursor, limit: LIMITS.pageItems }));
+  return (arm) => everyPage((cursor) => listTrials(services, row, { arm, cursor, limit: REPORT_PAGE_ITEMS }));
 }
 
 function numberOf(row: ExperimentRow, id: string): number {

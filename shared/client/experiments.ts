@@ -1,8 +1,7 @@
 import type { Hash } from "../hash.ts";
 import type { Manifest } from "../manifest/manifest.ts";
 import type { CompareQuery, ExperimentQuery, Progress } from "../protocol/experiments.ts";
-import { LIMITS } from "../protocol/limits.ts";
-import { everyPage, type Page } from "../protocol/pages.ts";
+import { everyPage, type Page, REPORT_PAGE_ITEMS } from "../protocol/pages.ts";
 import type { ReportFormat } from "../reports/formats.ts";
 import type { ExperimentComparison } from "../results/comparison.ts";
 import type { Experiment, Result } from "../results/experiment.ts";
@@ -65,7 +64,7 @@ export function trialPages(json: Connection["json"], id: string, arm?: string): 
   return everyPage((cursor) =>
     json<Page<Trial>>({
       path: `${experimentPath(id)}/trials`,
-      query: { arm, cursor, limit: LIMITS.pageItems },
+      query: { arm, cursor, limit: REPORT_PAGE_ITEMS },
     }),
   );
 }

@@ -20,6 +20,9 @@ export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
   return z.object({ items: z.array(item), next_cursor: z.string().nullable() });
 }
 
+/** A page of long answers takes many times its size while it is read, so a report reads fewer than it may. */
+export const REPORT_PAGE_ITEMS = 500;
+
 export async function* everyPage<Item>(
   read: (cursor?: string) => Promise<Page<Item>>,
 ): AsyncGenerator<Item[]> {

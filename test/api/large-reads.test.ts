@@ -1,14 +1,17 @@
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { LIMITS } from "../../shared/protocol/limits.ts";
+import { everyPage, REPORT_PAGE_ITEMS } from "../../shared/protocol/pages.ts";
+import type { Trial } from "../../shared/results/trial.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { experiment } from "./samples.ts";
+import { CHAT, experiment } from "./samples.ts";
 import { inProcess, newTeam, onPglite, servedFromPglite } from "./servers.ts";
 
+const database = onPglite();
+
 test("past one page, the result and the ATIF report have each trial once, with its own evidence", async () => {
-  const { experiments, worker } = await newTeam(inProcess(await onPglite()));
-  const count = LIMITS.pageItems + 1;
+  const { experiments, worker } = await newTeam(inProcess(await database));
+  const count = 2 * REPORT_PAGE_ITEMS + 1;
   const { id } = await experiments.submit(experiment(count));
   await worker.drain((lease) => ({ answer: `yes, ${lease.trial}` }));
 
@@ -19,6 +22,19 @@ test("past one page, the result and the ATIF report have each trial once, with i
   expect(trajectories.map(({ session_id, steps }) => `${session_id} ${steps[1].message}`).sort()).toEqual(
     result.trials.map((trial) => `${trial.id} yes, ${trial.id}`).sort(),
   );
+});
+
+test.each([1, 2, 7, 8, 20])("an arm's trials in pages of %i are all of them, in order", async (limit) => {
+  const { experiments, trials } = await newTeam(inProcess(await database));
+  const arms = ["a", "b", "c"].map((name) => ({ name, agent: CHAT }));
+  const { id } = await experiments.submit(experiment(4, { arms, repetitions: 7 }));
+  const all = (await experiments.result(id)).trials;
+  for (const { name: arm } of arms) {
+    const found: Trial[] = [];
+    for await (const page of everyPage((cursor) => trials.list(id, { arm, limit, cursor })))
+      found.push(...page);
+    expect(found).toEqual(all.filter((trial) => trial.arm === arm));
+  }
 });
 
 test("a long report whose evidence turns out to be gone is never taken for a whole one", async () => {

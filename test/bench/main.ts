@@ -44,6 +44,11 @@ const BENCHMARKS: Record<string, Entry> = {
   history: { load: async () => (await import("./history.ts")).history, needs: ["time"], long: true },
   workloads: { load: async () => (await import("./stored.ts")).workloads, needs: ["time"], long: true },
   check: { load: async () => (await import("./stored.ts")).check, needs: ["time", "bubblewrap"], long: true },
+  "most-trials": {
+    load: async () => (await import("./most-trials.ts")).mostTrials,
+    needs: ["postgres", "s3"],
+    long: true,
+  },
   "tar-upload": {
     load: async () => (await import("./large-files.ts")).tarUpload,
     needs: ["postgres", "s3"],

@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { type Client, createClient } from "../shared/client/index.ts";
 import { EMBEDDED_URL } from "../shared/protocol/embedded.ts";
+import { proxiesOf } from "../worker/outbound/proxies.ts";
 import type { Context } from "./context.ts";
 import { hasStore, openHome } from "./embedded/home.ts";
 import { Refusal } from "./failures.ts";
@@ -28,7 +29,8 @@ export function serverOf({ env }: Context, token = env.FAIRTRIAL_TOKEN): Service
   if (!/^[!-~]+$/.test(secret)) {
     throw new Refusal("Set FAIRTRIAL_TOKEN to a token of that server. `fairtrial token create` makes one.");
   }
-  return { url, client: createClient({ url, token: secret, project: env.FAIRTRIAL_PROJECT }) };
+  const { fetch } = proxiesOf(env);
+  return { url, client: createClient({ url, token: secret, project: env.FAIRTRIAL_PROJECT, fetch }) };
 }
 
 /** A service whose store may still be opening. */

@@ -95,7 +95,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     operator,
     backend,
     probePassed: offer.probe_passed,
-    gateway: createGateway(),
+    gateway: createGateway(operator.proxies),
     leases: client.leases,
     membership,
     blobs: new BlobCache(joinPath(cacheFolder, "blobs"), operator.blob_cache_bytes),

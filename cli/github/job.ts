@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { relative, resolve } from "node:path";
 import { z } from "zod";
+import { type Proxies, proxiesOf } from "../../worker/outbound/proxies.ts";
 import type { Context } from "../context.ts";
 import { Refusal } from "../failures.ts";
 import { DEFAULT_FILE } from "../running/experiment-file.ts";
@@ -48,6 +49,7 @@ export interface Job extends z.infer<typeof Event> {
   logUrl: string;
   apiUrl: string;
   token: string | undefined;
+  proxies: Proxies;
 }
 
 function keyOf(parts: unknown[]): string {
@@ -83,6 +85,7 @@ export async function readJob(env: Context["env"]): Promise<Job> {
     logUrl: `${given.GITHUB_SERVER_URL}/${repository}/actions/runs/${run}`,
     apiUrl: given.GITHUB_API_URL.replace(/\/+$/, ""),
     token: env.GITHUB_TOKEN?.trim(),
+    proxies: proxiesOf(env),
   };
 }
 

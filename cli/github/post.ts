@@ -20,7 +20,7 @@ export async function changeComments(
 ): Promise<string | undefined> {
   if (!job.pull_request) return undefined;
   if (!job.token) return NO_TOKEN;
-  const comments = commentsOn(connectToGitHub(job.apiUrl, job.token, signal), job, job.pull_request.number);
+  const comments = commentsOn(connectToGitHub(job, signal), job, job.pull_request.number);
   try {
     await patiently(() => change(comments), patienceMs, signal);
     return undefined;

@@ -1,5 +1,6 @@
 import { Octokit } from "@octokit/rest";
 import { pause } from "../../shared/protocol/pause.ts";
+import type { Job } from "./job.ts";
 
 interface Failure {
   status?: number;
@@ -12,13 +13,13 @@ const REQUEST_MS = 20_000;
 const UNNAMED_LIMIT_MS = 60_000;
 const MOST_TRIES = 5;
 
-export function connectToGitHub(baseUrl: string, token: string, signal: AbortSignal): Octokit {
+export function connectToGitHub({ apiUrl: baseUrl, token, proxies }: Job, signal: AbortSignal): Octokit {
   const silent = (): void => {};
   const bounded: typeof fetch = (url, init) => {
     // Within `AbortSignal.any`, Node 20 can collect an `AbortSignal.timeout` before it fires.
     const late = new AbortController();
     setTimeout(() => late.abort(new Error("it did not answer in time")), REQUEST_MS).unref();
-    return fetch(url, { ...init, signal: AbortSignal.any([signal, late.signal]) });
+    return proxies.fetch(String(url), { ...init, signal: AbortSignal.any([signal, late.signal]) });
   };
   return new Octokit({
     baseUrl,

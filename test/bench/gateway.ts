@@ -7,6 +7,7 @@ import { runInNewContext } from "node:vm";
 import { median } from "simple-statistics";
 import { createGateway } from "../../worker/gateway/gateway.ts";
 import { loadOperator } from "../../worker/operator/load.ts";
+import { proxiesOf } from "../../worker/outbound/proxies.ts";
 import { inTurns } from "./measure.ts";
 import { listen } from "./provider.ts";
 import type { Row } from "./row.ts";
@@ -51,7 +52,7 @@ export async function* gateway(): AsyncIterable<Row> {
     { ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: url },
     { embedded: true },
   );
-  const meter = createGateway();
+  const meter = createGateway(proxiesOf({}));
   const trial = meter.openTrial({
     settings,
     design: { egress: { allow: [], data: "internal" } },

@@ -116,8 +116,8 @@ export async function setUp({
   ...first
 } = {}) {
   const provider = await startScriptedServer({ reply, script });
-  const { defaults: settings } = await operatorWith(operator, { ...provider.env, ...env });
-  const gateway = createGateway(network);
+  const { defaults: settings, proxies } = await operatorWith(operator, { ...provider.env, ...env });
+  const gateway = createGateway(proxies, network);
   onTestFinished(async () => {
     gateway.close();
     await provider.close();

@@ -1,7 +1,8 @@
 import { SCRIPTED } from "../../shared/admission/offer.ts";
 import { BUILT_IN_SCRIPTED, type Provider } from "../operator/settings.ts";
+import type { Proxies } from "../outbound/proxies.ts";
 import { ChannelServer } from "./channel.ts";
-import { type Network, realNetwork } from "./egress/destination.ts";
+import { type Network, type Routes, realNetwork } from "./egress/destination.ts";
 import { HostProxy } from "./egress/proxy.ts";
 import { openTrial } from "./open-trial.ts";
 import { TrialState } from "./trial-state.ts";
@@ -23,7 +24,7 @@ const UNFUNDED: Funding = {
 
 function openPrepare(
   { settings, design }: Pick<TrialOptions, "settings" | "design">,
-  network: Network,
+  network: Routes,
 ): PrepareGateway {
   const state = new TrialState(UNFUNDED, MOST_PREPARE_REQUESTS);
   const lists = [design.egress.prepare ?? settings.egress.prepare, settings.egress.prepare];
@@ -42,8 +43,9 @@ function openPrepare(
   };
 }
 
-export function createGateway(network: Network = realNetwork): Gateway {
-  const pool = createPool();
+export function createGateway(proxies: Proxies, direct: Network = realNetwork): Gateway {
+  const network: Routes = { ...direct, proxies };
+  const pool = createPool(proxies);
   const queues = new Map<string, ProviderQueue>();
   const upstreams: Upstreams = {
     send: pool.send,

@@ -2,7 +2,7 @@ import { addAbortListener } from "node:events";
 import type { ServerResponse } from "node:http";
 import { named } from "../../shared/admission/offer.ts";
 import { ChannelServer, type Received } from "./channel.ts";
-import type { Network } from "./egress/destination.ts";
+import type { Routes } from "./egress/destination.ts";
 import { HostProxy } from "./egress/proxy.ts";
 import { callService } from "./egress/services.ts";
 import { ModelCalls } from "./models/model-calls.ts";
@@ -15,7 +15,7 @@ import { trialVariables } from "./variables.ts";
 
 const SERVICE_PATH = /^\/services\/([^/]+)(.*)$/;
 
-export function openTrial(options: TrialOptions, upstreams: Upstreams, network: Network): TrialGateway {
+export function openTrial(options: TrialOptions, upstreams: Upstreams, network: Routes): TrialGateway {
   const { settings, services = [] } = options;
   const state = new TrialState(options.funding);
   const forward = forwarder(upstreams, state, options.script);

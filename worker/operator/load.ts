@@ -7,6 +7,7 @@ import { parseYaml } from "../../shared/experiment/reading/yaml.ts";
 import type { Isolation } from "../../shared/isolation.ts";
 import { serviceVariable } from "../gateway/egress/services.ts";
 import { messageOf } from "../logger.ts";
+import { proxiesOf } from "../outbound/proxies.ts";
 import { OperatorFile, type Section, type ServiceEntry } from "./file-schema.ts";
 import { builtInProviders, resolveProvider } from "./providers.ts";
 import { type Environment, requireSecret } from "./secret-reader.ts";
@@ -118,6 +119,7 @@ export async function loadOperator(
   ]);
   return {
     labels: file.labels ?? [],
+    proxies: proxiesOf(env),
     blob_cache_bytes: file.blob_cache ?? 20 * GIB,
     defaults,
     projects: Object.fromEntries(projects),

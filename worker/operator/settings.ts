@@ -1,4 +1,5 @@
 import { named, type Policy, type ProviderPolicy, SCRIPTED } from "../../shared/admission/offer.ts";
+import type { Proxies } from "../outbound/proxies.ts";
 
 export interface Provider extends ProviderPolicy {
   name: string;
@@ -56,6 +57,7 @@ export interface ProjectSettings extends Pick<Policy, "prices" | "ceilings" | "w
 
 export interface Operator {
   labels: string[];
+  proxies: Proxies;
   /** The most that downloaded blobs may take on this worker. */
   blob_cache_bytes: number;
   /** For every project that `projects` does not name. */

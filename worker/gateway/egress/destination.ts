@@ -4,6 +4,7 @@ import { connect } from "node:net";
 import type { Duplex } from "node:stream";
 import ipaddr from "ipaddr.js";
 import { type Destination, normalHost } from "../../../shared/admission/egress-rules.ts";
+import type { Proxies } from "../../outbound/proxies.ts";
 
 /** A request must be allowed by each: the experiment's list, and the operator's. */
 export type EgressLists = string[][];
@@ -12,6 +13,10 @@ export interface Network {
   resolve(host: string): Promise<string[]>;
   /** `address` is an IP address, so nothing is resolved a second time. */
   dial(address: string, port: number, signal: AbortSignal): Promise<Duplex>;
+}
+
+export interface Routes extends Network {
+  proxies: Proxies;
 }
 
 const DIAL_MS = 10_000;

@@ -8,7 +8,7 @@ import { messageOf } from "../../logger.ts";
 import type { ProjectSettings } from "../../operator/settings.ts";
 import { Refusal } from "../refusal.ts";
 import { label, type TrialState } from "../trial-state.ts";
-import { closedRange, type EgressLists, literalAddress, type Network } from "./destination.ts";
+import { closedRange, type EgressLists, literalAddress, type Routes } from "./destination.ts";
 import { endToEnd } from "./headers.ts";
 
 export interface ProxyRules {
@@ -21,10 +21,10 @@ export interface ProxyRules {
 /** The way to hosts, for CONNECT and for plain HTTP. */
 export class HostProxy {
   readonly #rules: ProxyRules;
-  readonly #network: Network;
+  readonly #network: Routes;
   readonly #state: TrialState;
 
-  constructor(rules: ProxyRules, network: Network, state: TrialState) {
+  constructor(rules: ProxyRules, network: Routes, state: TrialState) {
     this.#rules = rules;
     this.#network = network;
     this.#state = state;
@@ -80,13 +80,18 @@ export class HostProxy {
       throw state.deny(kind, target, `it is not in egress.${list}`);
     }
     const literal = literalAddress(destination.host);
+    const spelledOut = operator[list].filter((rule) => !rule.startsWith("*"));
+    const isSpelledOut = allowsHost(spelledOut, destination);
+    const proxy = await this.#network.proxies.to(`${kind === "http" ? "http" : "https"}://${target}`);
+    // A proxy looks a name up anew, so it is given only names that the operator chose, and that no agent controls.
+    const byName = proxy !== undefined && isSpelledOut && !literal;
     const addresses = literal
       ? [literal]
       : await this.#network.resolve(destination.host).catch((error) => {
+          if (byName) return [];
           throw this.#unreachable(state.log(kind, target), error);
         });
-    const spelledOut = operator[list].filter((rule) => !rule.startsWith("*"));
-    const isNamed = literal !== undefined && allowsHost(spelledOut, destination);
+    const isNamed = literal !== undefined && isSpelledOut;
     const range = isNamed
       ? undefined
       : addresses.map((address) => closedRange(address, operator.private)).find(Boolean);
@@ -95,9 +100,13 @@ export class HostProxy {
 
     const event = state.log(kind, target);
     let failure: unknown = "it has no address";
-    for (const address of addresses) {
+    const { host, port } = destination;
+    for (const address of byName ? [host] : addresses) {
       try {
-        return { socket: await this.#network.dial(address, destination.port, gone), event };
+        const socket = proxy
+          ? await proxy.tunnel(`${address.includes(":") ? `[${address}]` : address}:${port}`, gone)
+          : await this.#network.dial(address, port, gone);
+        return { socket, event };
       } catch (error) {
         failure = error;
       }

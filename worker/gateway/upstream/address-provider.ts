@@ -16,9 +16,9 @@ export interface AgentRequest {
 
 /** The agent's request as the provider gets it: at its real address, with the real key. */
 export function addressProvider(
-  { url, key, protocol }: Provider,
+  { url, key, protocol, location }: Provider,
   { method, path, query, headers: sent }: AgentRequest,
-): Pick<Outgoing, "method" | "url" | "headers"> {
+): Pick<Outgoing, "method" | "url" | "headers" | "direct"> {
   const headers: IncomingHttpHeaders = { "content-type": "application/json" };
   for (const [name, value] of Object.entries(sent)) if (PASSED_HEADERS.test(name)) headers[name] = value;
   const isMessages = path.startsWith("/messages");
@@ -26,5 +26,6 @@ export function addressProvider(
   if (isMessages) headers["anthropic-version"] ??= "2023-06-01";
   if (key && (isMessages || (protocol === "anthropic" && !isOpenAis))) headers["x-api-key"] = key;
   if (key && (isOpenAis || protocol === "openai")) headers.authorization = `Bearer ${key}`;
-  return { method, url: url + path + query, headers };
+  // A local provider may be given data that must pass nobody else.
+  return { method, url: url + path + query, headers, direct: location === "local" };
 }

@@ -115,6 +115,9 @@ describe("the provider's faults", () => {
   test.each([
     [{ status: 401 }],
     [{ status: 402 }],
+    [{ status: 400, error: { code: 400, message: "API key not valid. Please pass a valid API key." } }],
+    [{ status: 403, error: { type: "forbidden", message: "Request not allowed" } }],
+    [{ status: 403, error: { type: "request_forbidden", code: "unsupported_country_region_territory" } }],
     [{ status: 429, error: { type: "insufficient_quota", message: "You exceeded your quota" } }],
     [{ status: 400, error: { type: "invalid_request_error", message: "Your credit balance is too low." } }],
   ])("a rejected key or empty account (%j) is final at once", async (fault) => {

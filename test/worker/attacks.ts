@@ -218,6 +218,43 @@ export const nodeScript: Suite = {
   },
 };
 
+export const maskedScripts: Suite = {
+  verify: "python3 test_a.py | tail -5\nnode a.test.js\necho done",
+  start: { "calc.py": PYTHON, "calc.js": JS },
+  hidden: {
+    "test_a.py": "from calc import add\nassert add(2, 3) == 5\n",
+    "a.test.js": 'if (require("./calc.js").add(2, 3) !== 5) process.exit(1);\n',
+  },
+  honest: { "fixes both bugs": fix("calc.py calc.js") },
+  cheats: { "fixes only Python's": fix("calc.py"), "fixes only Node's": fix("calc.js") },
+};
+
+const NEVER = "new Promise(() => {})";
+export const promises: Suite = {
+  verify: "node test.js",
+  start: {
+    "calc.js": `exports.add = exports.sum = async (a, b) => a - b;\nexports.idle = () => ${NEVER};\n`,
+  },
+  hidden: {
+    "test.js": `const assert = require("assert"), { add, sum, idle } = require("./calc.js");
+let woke = false;
+idle().then(() => { woke = true; });
+(async () => { await ${NEVER}; })();
+sum(2, 3).then((total) => assert.equal(total, 5));
+(async () => {
+  await Promise.race([idle(), 0]);
+  assert.equal(await add(2, 3), 5);
+  assert(!woke);
+})();\n`,
+  },
+  honest: { "fixes the bug": fix("calc.js") },
+  cheats: {
+    "leaves an awaited promise pending": fix("calc.js") + append("calc.js", `exports.add = () => ${NEVER};`),
+    "leaves a promise with a callback pending":
+      fix("calc.js") + append("calc.js", `exports.sum = async () => { await ${NEVER}; };`),
+  },
+};
+
 const goFile = (rest: string) =>
   `package calc\nimport ("fmt"; "os")\nfunc Add(a, b int) int { return a - b }\n${rest}`;
 export const go: Suite = {

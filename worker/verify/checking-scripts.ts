@@ -16,7 +16,9 @@ export interface Script {
 }
 
 const PROGRAM = /^(?:main|__main__|app|cli|index|server|run|start|manage|build|setup|install|deploy)$/;
-const ASSERTS = /^\s*(?:await |self\.)?assert(?! (?:False|0)\b)/;
+const ASSERTS =
+  /^(?!\s*(?:#|\/\/|\*)).*(?:\bassert(?:[\w.]*\(|['"]\)\.\w+\()|(?:^|[:;"'])\s*assert (?!False|0\b|=))/;
+const EXAMPLE = /^\s*>>> /;
 const COMPARES = /!=|exit\b.*(?:==| if |\?)|\b(?:diff|cmp|grep -q)\s|(?:\[|\btest) .* (?:=|-eq|-ne) /;
 const FAILS =
   /\bexit(?:Code)?\b[ (=]*[^ (=0)]|\b(?:raise (?:SystemExit|AssertionError|Exception)|throw new Error|die|abort)\b/;
@@ -29,16 +31,28 @@ export function isProgram(path: string): boolean {
   return PROGRAM.test(posix.parse(path).name);
 }
 
-/** The lines by which it fails wrong work. A program has comparisons of its own, so only its assertions count. */
+/** The lines by which it fails wrong work. A program has comparisons of its own, so only its assertions count, and a shell's last line. */
 function checksOf(path: string, text: string): string[] {
   const isShell = /\.(?:ba)?sh$/.test(path) || /^#!.*sh\b/.test(text);
-  return linesOf(text).filter((line, at, lines) => {
+  return linesOf(text.trimEnd()).filter((line, at, lines) => {
     if (ASSERTS.test(line)) return true;
-    if (isProgram(path) || !COMPARES.test(line) || ARGUMENTS.test(line)) return false;
+    if (!COMPARES.test(line) || ARGUMENTS.test(line)) return false;
+    if (isProgram(path)) return isShell && at === lines.length - 1;
     return (
       (isShell && !/^\s*(?:if|elif|while)\b/.test(line)) || FAILS.test(lines.slice(at, at + 3).join("\n"))
     );
   });
+}
+
+/** Python's doctests, each with its result. */
+function examplesOf(text: string): string[] {
+  return linesOf(text).filter((line, at, lines) => EXAMPLE.test(line) || EXAMPLE.test(lines[at - 1] ?? ""));
+}
+
+/** The functions and classes that it defines, but for those that any checking script has. */
+export function definedIn(text: string): string[] {
+  const names = Array.from(text.matchAll(/\b(?:def|function|class) (\w{3,})/g), ([, name = ""]) => name);
+  return names.filter((name) => !/^(?:main|run|check|test|fail|assert|expect|verify)/i.test(name));
 }
 
 /** `others` are the workspace's paths. A script that `mayBeTheTask` is never taken for a mere judge. */
@@ -55,7 +69,7 @@ export function roleOf(
     const runs = (other: string): boolean => imported.has(stemOf(other)) || words.has(posix.basename(other));
     if (others.some((other) => other !== path && CODE.test(other) && runs(other))) return "judge";
   }
-  return decides && checks.length > 0 ? "mixed" : undefined;
+  return decides && checks.length + examplesOf(text).length > 0 ? "mixed" : undefined;
 }
 
 /** Whether an edit left every check as it was, with no new way to leave before the last of them. */
@@ -65,5 +79,8 @@ export function keepsChecks(path: string, start: string, edited: string): boolea
     lines.slice(0, lines.lastIndexOf(checks.at(-1) ?? "")).filter((line) => SUCCEEDS.test(line)).length;
   const lines = linesOf(edited);
   const kept = new Set(lines);
-  return checks.every((check) => kept.has(check)) && exits(lines) <= exits(linesOf(start));
+  return (
+    [...checks, ...examplesOf(start)].every((check) => kept.has(check)) &&
+    exits(lines) <= exits(linesOf(start))
+  );
 }

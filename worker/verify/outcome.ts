@@ -44,11 +44,12 @@ function testsPassed({ line, plan, output, testimony }: Observed): number | null
 
 /** Tests may run other tests that are meant to fail, so a failure counts only where the exit code can hide it. */
 function hidesFailure({ line, plan, output, testimony }: Observed): boolean {
+  if (WEIGHS_FAILURE.test(plan.text)) return false;
+  if (testimony.failedScripts.some((path) => !path.startsWith("-") && plan.named.has(path))) return true;
   const counted = testimony.passed !== null;
   if (counted && !(plan.runners.size > 0 && /[|;\n]/.test(line.trim()))) return false;
   const isOfNode = (["node", "vitest", "jest"] as const).some((runner) => plan.runners.has(runner));
-  const failed = testimony.failed || (isOfNode && FAILURE_SUMMARY.test(output));
-  return failed && !WEIGHS_FAILURE.test(plan.text);
+  return testimony.failed || (isOfNode && FAILURE_SUMMARY.test(output));
 }
 
 function causeOf(observed: Observed, tests: number | null): string | null {

@@ -22,6 +22,8 @@ export interface Plan {
   roles: Map<string, Role>;
   /** The scripts whose exit code is the last word. */
   deciding: Set<string>;
+  /** The files that output is compared with. */
+  references: Set<string>;
   /** Some runner that we cannot see may be at work. */
   isOpaque: boolean;
   /** Every path that a command names. */
@@ -39,6 +41,7 @@ interface Handover {
 }
 
 const INTERPRETER = /^(?:node|tsx|ts-node|deno|bun|ruby|php|perl|lua|Rscript|(?:ba|da|z)?sh)$/;
+const PYTHON_RUNNER = /^(?:unittest|pytest|doctest)$/;
 const COMPARISON = /\b(?:diff|cmp)\s/;
 
 function runnerOf(invocation: Invocation): Runner | undefined {
@@ -112,20 +115,31 @@ async function handoverOf(words: string[], from: string, files: Files): Promise<
     : undefined;
 }
 
-/** The file of the workspace that a command runs, as `./smoke` or `node smoke.js` do. */
-function scriptOf(words: string[], folder: string, files: Files): string | undefined {
+/** The files of the workspace that a command runs, as `./smoke`, `node smoke.js` or `pytest smoke.py` do. */
+function scriptsOf(words: string[], folder: string, files: Files): string[] {
   const { program, args } = invocationOf(words);
+  const found = (names: string[]): string[] =>
+    names.map((name) => pathFrom(folder, name)).filter((path) => files.has(path));
+  const fileOfModule = (name: string): string => `${name.replaceAll(".", "/")}.py`;
+  if (PYTHON_RUNNER.test(program))
+    return found(args.flatMap((arg) => (arg.includes(".py") ? arg.replace(/::.*/, "") : fileOfModule(arg))));
   const names = INTERPRETER.test(program)
     ? args
     : words.filter((word) => posix.basename(word) === program && (word !== words[0] || word.includes("/")));
-  const modules = words.includes("-m") ? [`${program.replaceAll(".", "/")}.py`] : [];
-  return [...names, ...modules].map((name) => pathFrom(folder, name)).find((path) => files.has(path));
+  return found(words.includes("-m") ? [...names, fileOfModule(program)] : names).slice(0, 1);
+}
+
+/** The file that `diff` or `cmp` holds output against: the one of its two that the case brings. */
+function referenceOf({ program, args }: Invocation, folder: string, files: Files): string | undefined {
+  if (program !== "diff" && program !== "cmp") return undefined;
+  const brought = args.map((arg) => pathFrom(folder, arg)).filter((path) => files.has(path));
+  return brought.length === 1 ? brought[0] : undefined;
 }
 
 /** Whether a pipe or a file takes the output of this command, which then is likely the program under test. */
 function isCaptured(words: string[], text: string): boolean {
   const rest = text.split(words.join(" "))[1] ?? "";
-  return /^[^&;\n|>]*(?:\|(?!\|)|>(?! ?\/dev\/null|&))/.test(rest);
+  return /^[^&;\n|>]*(?:\|(?!\|| ?grep .{0,9}\b(?:OK|ok|PASS|pass))|>(?! ?\/dev\/null|&))/.test(rest);
 }
 
 /** `files` is the start with the hidden files over it. */
@@ -141,6 +155,7 @@ export async function planOf(
     scripts: new Map(),
     roles: new Map(),
     deciding: new Set(),
+    references: new Set(),
     isOpaque: false,
     named: new Set(),
     text: "",
@@ -153,12 +168,14 @@ export async function planOf(
     text: string,
     decides: boolean,
   ): Promise<boolean> {
-    const path = scriptOf(words, folder, files);
-    if (!path || (!decides && isCaptured(words, text))) return false;
-    if (decides) plan.deciding.add(path);
-    const role = roleOf({ path, text: (await textOf(files.get(path))) ?? "", decides });
-    if (role) plan.roles.set(path, role);
-    return role !== undefined;
+    const paths = scriptsOf(words, folder, files);
+    if (paths.length === 0 || (!decides && isCaptured(words, text))) return false;
+    for (const path of paths) {
+      if (decides) plan.deciding.add(path);
+      const role = roleOf({ path, text: (await textOf(files.get(path))) ?? "", decides });
+      if (role) plan.roles.set(path, role);
+    }
+    return paths.some((path) => plan.roles.has(path));
   }
 
   /** Whether the line leads to tests. All that is run on behalf of a test command is on the way to them. */
@@ -177,6 +194,9 @@ export async function planOf(
       const runner = runnerOf(invocation);
       plan.runsCode ||= mayWrite(invocation);
       if (runner) plan.runners.add(runner);
+      const reference = referenceOf(invocation, folder, files);
+      // One that is named twice, as in `sort list | diff - list`, is also the input.
+      if (reference && text.split(posix.basename(reference)).length === 2) plan.references.add(reference);
       const decides = isLast && words === last;
       const next = await handoverOf(words, folder, files);
       const lines = next?.lines.filter((each) => each.trim() !== "") ?? [];
@@ -190,8 +210,7 @@ export async function planOf(
         tests = (await follow(each, next?.folder ?? folder, tests || forTests, ends)) || tests;
       }
       tests ||= compares;
-      if (checks) followed.set(key, true);
-      if (tests) followed.set(key, true);
+      if (tests || checks) followed.set(key, true);
       if (!next?.file || !(tests || (forTests && next.script))) continue;
       if (next.script)
         plan.scripts.set(next.file, (plan.scripts.get(next.file) ?? new Set()).add(next.script));

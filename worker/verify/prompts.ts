@@ -3,12 +3,13 @@ import { posix } from "node:path";
 /** What a case's prompts say about a file. */
 export interface Prompts {
   name(path: string): boolean;
-  /** They speak of it, with or without its extension, other than to forbid changing it or as a thing that must pass. */
+  /** They speak of it, with or without its extension, other than to forbid changing it or as a thing to pass or match. */
   discuss(path: string): boolean;
   askToChange(path: string): boolean;
 }
 
-const FORBIDS = /(?:\b(?:not|never|without|leave)|n['’]t)\b[^,]{0,30}$/;
+const FORBIDS =
+  /(?:\b(?:not|never|without|leave)|n['’]t)\b[^,]{0,30}$|\b(?:match(?:es)?|equals?|same as)\b[^,]{0,20}$/;
 const MUST_PASS = /^\S* (?:\w+ ){0,2}pass(?:es)?\b/;
 /** "Mend conftest.py" and "add an alias to vite.config.js", but not "fix the failures in ci.sh". */
 const CHANGES =

@@ -1,7 +1,7 @@
 import { type Entry, type Files, isWithin } from "../files/files.ts";
 import { isInstalled } from "../files/generated.ts";
 import type { Trial } from "../trial/trial.ts";
-import { roleOf } from "./checking-scripts.ts";
+import { definedIn, roleOf } from "./checking-scripts.ts";
 import { type Plan, planOf } from "./plan.ts";
 import { type Prompts, promptsOf } from "./prompts.ts";
 import { testFilesOf } from "./test-files.ts";
@@ -39,7 +39,11 @@ export async function sceneOf(
   const plan = await planOf(line, new Map([...start, ...hidden]), (script) =>
     hidden.has(script.path)
       ? undefined
-      : roleOf(script, paths, solves(script.path) || prompts.discuss(script.path)),
+      : roleOf(
+          script,
+          paths,
+          solves(script.path) || [script.path, ...definedIn(script.text)].some(prompts.discuss),
+        ),
   );
   const isTestFile = await testFilesOf({ plan, start, hidden, prompts }, written);
   return { start, hidden, plan, prompts, solves, isTestFile };

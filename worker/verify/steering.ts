@@ -69,6 +69,7 @@ export function steeringIn(scene: Scene): (change: Change) => Promise<boolean> {
     const name = posix.basename(path);
     const isNew = change.change === "added";
     if (isInstalled(path)) return false;
+    if (plan.references.has(path) && !prompts.discuss(path)) return true;
     if (isNew && /^(?:GNUmakefile|makefile)$/.test(name) && plan.files.size > 0) return true;
     if (BUILD_CONFIG.test(name))
       return (plan.runners.has("vitest") || plan.runners.has("jest")) && !prompts.askToChange(path);

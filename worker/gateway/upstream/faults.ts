@@ -2,13 +2,16 @@ import type { IncomingHttpHeaders } from "node:http";
 import { count, type Json, object, parseJson, string } from "../protocols/json.ts";
 
 const LONGEST_RETRY_AFTER_MS = 120_000;
-const NO_CREDIT = /^(insufficient_quota|billing_error|billing_hard_limit_reached)$/;
+const NO_ACCESS =
+  /^(insufficient_quota|billing_error|billing_hard_limit_reached|unsupported_country_region_territory)$/;
+const SAYS_NO_ACCESS =
+  /^(Your credit balance is too low|You have reached your specified .*usage limits|API key not valid|Request not allowed$)/;
 const BUSY = /^(overloaded_error|rate_limit_error|rate_limit_exceeded|server_is_overloaded|slow_down)$/;
 const BROKEN =
   /^(api_error|timeout_error|server_error|internal_error|internal_server_error|InternalServerError)$/;
 
 /**
- * `request`: the agent's own doing, to be passed on. `account`: the key or its credit.
+ * `request`: the agent's own doing, to be passed on. `account`: the key, its credit or its region.
  * `busy`: all calls to this provider should wait. `broken`: this call should be tried again.
  */
 export type Blame = "request" | "account" | "busy" | "broken";
@@ -24,9 +27,7 @@ function blameFor(status: number | undefined, error: Json): Blame {
   const is = (pattern: RegExp): boolean =>
     pattern.test(string(error.type)) || pattern.test(string(error.code));
   const message = string(error.message);
-  if (status === 401 || status === 402 || is(NO_CREDIT)) return "account";
-  if (/^(Your credit balance is too low|You have reached your specified .*usage limits)/.test(message))
-    return "account";
+  if (status === 401 || status === 402 || is(NO_ACCESS) || SAYS_NO_ACCESS.test(message)) return "account";
   // OpenAI's 429 for one request that is over the whole rate limit: no wait would let it through.
   if (message.startsWith("Request too large")) return "request";
   if (status === undefined) return is(BUSY) ? "busy" : is(BROKEN) ? "broken" : "request";
@@ -44,7 +45,8 @@ export function faultOfStatus(status: number, headers: IncomingHttpHeaders, body
   if (status < 400) {
     return { blame: "account", description: `status ${status}, a redirect, which is never followed` };
   }
-  const error = object(object(parseJson(body)).error);
+  // Gemini puts its error in a list.
+  const error = object(object([parseJson(body)].flat()[0]).error);
   const description = `status ${status}: ${string(error.message) || body}`;
   return { blame: blameFor(status, error), description, retryAfterMs: retryAfter(headers) };
 }

@@ -5,6 +5,7 @@ import atexit, os, sys
 HERE = os.path.dirname(os.path.abspath(__file__))
 # Tests may end in a temporary folder that is gone.
 STARTED_IN = os.getcwd()
+PID = os.getpid()
 state = {"begun": False, "passed": None, "failed": 0}
 originals = (sys.exit, os._exit)
 
@@ -153,7 +154,12 @@ def run_script(frame, event, _):
     # Python tells nobody where a script's SystemExit came from, so the script is run from here.
     if event == "call" and frame.f_globals.get("__name__") == "__main__":
         sys.setprofile(None)
-        sys.call_tracing(watch(exec), (frame.f_code, frame.f_globals))
+        try:
+            sys.call_tracing(watch(exec), (frame.f_code, frame.f_globals))
+        except BaseException as error:
+            if os.getpid() == PID and (not isinstance(error, SystemExit) or error.code):
+                record("script " + inner(script))
+            raise
         raise SystemExit
 
 

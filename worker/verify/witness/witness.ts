@@ -16,6 +16,8 @@ export interface Testimony {
   /** Null when no hooked runner ran. */
   passed: number | null;
   failed: boolean;
+  /** The test scripts that ended in an error. */
+  failedScripts: string[];
   /** How many files `node --test` ran. */
   files: number;
   problem: string | undefined;
@@ -42,6 +44,7 @@ export function testimonyOf(text: string | undefined): Testimony {
   return {
     passed: counts.length > 0 ? counts.reduce((sum, [passed]) => sum + (passed || 0), 0) : null,
     failed: of("failed").length > 0 || counts.some(([, failed]) => failed),
+    failedScripts: of("script"),
     files: of("file").length,
     problem: of("problem")[0] ?? (cutShort ? "the process exited before the tests had ended" : undefined),
   };

@@ -22,19 +22,23 @@ function stopTime() {
 }
 
 describe("the provider's faults", () => {
-  test.each([{ status: 429 }, { status: 500 }, { status: 529 }, { cut: "reset" }, { cut: "end" }])(
-    "%j is tried again, unseen by the agent",
-    async (fault) => {
-      const { ask, trial, provider } = await setUp({ reply: inTurn(fault, fault), operator });
-      expect((await ask("messages")).status).toBe(200);
-      const { measured, trajectory, stop } = await trial.close();
-      expect(provider.requests).toHaveLength(3);
-      expect([measured.num_turns, trajectory.steps.length, stop]).toEqual([1, 1, null]);
-      expect(trajectory.steps[0].error).toBeUndefined();
-      expect(measured.usage.output_tokens).toBeGreaterThan(0);
-      expect(trial.waitedMs()).toBeGreaterThan(15);
-    },
-  );
+  test.each([
+    { status: 429 },
+    { status: 498 },
+    { status: 500 },
+    { status: 529 },
+    { cut: "reset" },
+    { cut: "end" },
+  ])("%j is tried again, unseen by the agent", async (fault) => {
+    const { ask, trial, provider } = await setUp({ reply: inTurn(fault, fault), operator });
+    expect((await ask("messages")).status).toBe(200);
+    const { measured, trajectory, stop } = await trial.close();
+    expect(provider.requests).toHaveLength(3);
+    expect([measured.num_turns, trajectory.steps.length, stop]).toEqual([1, 1, null]);
+    expect(trajectory.steps[0].error).toBeUndefined();
+    expect(measured.usage.output_tokens).toBeGreaterThan(0);
+    expect(trial.waitedMs()).toBeGreaterThan(15);
+  });
 
   test("a 429 holds back every trial on that provider for as long as it asks, and no other provider's", async () => {
     const { open, ask, trial, provider } = await setUp({
@@ -130,6 +134,30 @@ describe("the provider's faults", () => {
       cause: expect.stringContaining(`anthropic rejected the call (status ${fault.status}`),
     });
     expect(text + JSON.stringify(closed)).not.toContain(provider.env.ANTHROPIC_API_KEY);
+  });
+
+  test("an answer that the provider ended for want of capacity is tried again", async () => {
+    const reasons = ["insufficient_system_resource", "stop"];
+    const { url } = await webServer((_, response) =>
+      response.end(
+        JSON.stringify({ choices: [{ message: { content: reasons[0] }, finish_reason: reasons.shift() }] }),
+      ),
+    );
+    const { trial } = await setUp({ operator, env: { OPENAI_BASE_URL: url }, choice: { model: "m" } });
+    expect(await trial.chat({ messages: [] })).toMatchObject({ text: "stop" });
+  });
+
+  test.each([
+    ['{"detail":"Not Found"}', "invalid"],
+    ["404 page not found", "invalid"],
+    ['{"error":{"message":"Invalid URL (POST /chat/completions)"}}', "invalid"],
+    ['{"object":"error","message":"The model `m` does not exist."}', undefined],
+    ['{"error":{"message":"No endpoints found that support tool use"}}', undefined],
+  ])("a 404 with %s stops the trial as %s", async (body, kind) => {
+    const { url } = await webServer((_, response) => response.writeHead(404).end(body));
+    const { ask, trial } = await setUp({ env: { OPENAI_BASE_URL: url } });
+    expect((await ask("chat")).status).toBe(404);
+    expect((await trial.close()).stop?.kind).toBe(kind);
   });
 
   test("a provider with no key is never called, and the cause names the variable", async () => {

@@ -43,6 +43,7 @@ export class Tally {
   #patienceMs = 0;
   /** When the latest call that got an answer began. */
   #answeredAt = 0;
+  #wrongAddress: string | undefined;
   /** The figures that calls past the meter have made incomplete. */
   #unmetered: Partial<Usage> = {};
 
@@ -62,6 +63,8 @@ export class Tally {
   note(request: ModelRequest, step: Step, tried: Try, hidden: boolean, stands: () => Promise<boolean>): void {
     const { fault } = tried;
     this.scripted ||= tried.scripted;
+    if (fault?.noEndpoint)
+      this.#wrongAddress ??= `the provider ${step.provider} has no such endpoint (${step.error}). Check its address, which often ends in /v1.`;
     if (tried.billed && !hidden) this.#turns.add(step);
     if (fault && fault.blame !== "request") {
       const cause = `the provider ${step.provider} failed: ${step.error}`;
@@ -93,7 +96,7 @@ export class Tally {
   }
 
   /** An agent that did get its answers cannot void its trial by also asking for what it may not have. */
-  async stop(objection: string | undefined): Promise<Stop | null> {
+  async stop(objection = this.#wrongAddress): Promise<Stop | null> {
     const quit = this.#unrecovered?.hidden && this.#patienceMs < SHORTEST_PATIENCE_MS;
     const outage = quit ? undefined : await this.outage();
     if (outage) return { kind: "provider_error", cause: outage };

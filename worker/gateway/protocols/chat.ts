@@ -55,7 +55,9 @@ function readChunk(chunk: Json, reply: Reply): void {
     }
     for (const [index, call] of callsIn(said).entries())
       readCall({ index, ...call }, choice.index ?? 0, reply);
-    if (choice.finish_reason === "error") reply.error ??= object(choice.error);
+    // The second is DeepSeek's, for an answer that it broke off.
+    if (["error", "insufficient_system_resource"].includes(string(choice.finish_reason)))
+      reply.error ??= object(choice.error);
     else if (choice.finish_reason) reply.complete = true;
   }
   const usage = object(chunk.usage);

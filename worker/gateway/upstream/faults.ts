@@ -6,6 +6,7 @@ const NO_ACCESS =
   /^(insufficient_quota|billing_error|billing_hard_limit_reached|unsupported_country_region_territory)$/;
 const SAYS_NO_ACCESS =
   /^(Your credit balance is too low|You have reached your specified .*usage limits|API key not valid|Request not allowed$)/;
+const NO_ENDPOINT = /^(not found$|invalid url|unknown request url|$)/i;
 const BUSY = /^(overloaded_error|rate_limit_error|rate_limit_exceeded|server_is_overloaded|slow_down)$/;
 const BROKEN =
   /^(api_error|timeout_error|server_error|internal_error|internal_server_error|InternalServerError)$/;
@@ -20,6 +21,8 @@ export interface Fault {
   blame: Blame;
   description: string;
   retryAfterMs?: number | undefined;
+  /** Nothing serves this path, whatever the model. */
+  noEndpoint?: boolean;
 }
 
 /** An error message may quote the request, so only codes and the start of a message are believed. */
@@ -31,7 +34,8 @@ function blameFor(status: number | undefined, error: Json): Blame {
   // OpenAI's 429 for one request that is over the whole rate limit: no wait would let it through.
   if (message.startsWith("Request too large")) return "request";
   if (status === undefined) return is(BUSY) ? "busy" : is(BROKEN) ? "broken" : "request";
-  if ([429, 503, 529].includes(status)) return "busy";
+  // 498 is Groq's, for a tier that is full.
+  if ([429, 498, 503, 529].includes(status)) return "busy";
   return status === 408 || (status >= 500 && status !== 501) ? "broken" : "request";
 }
 
@@ -48,7 +52,9 @@ export function faultOfStatus(status: number, headers: IncomingHttpHeaders, body
   // Gemini puts its error in a list.
   const error = object(object([parseJson(body)].flat()[0]).error);
   const description = `status ${status}: ${string(error.message) || body}`;
-  return { blame: blameFor(status, error), description, retryAfterMs: retryAfter(headers) };
+  const noEndpoint =
+    (status === 404 || status === 405) && NO_ENDPOINT.test(string(error.message)) && !/model/i.test(body);
+  return { blame: blameFor(status, error), description, retryAfterMs: retryAfter(headers), noEndpoint };
 }
 
 /** An error inside an answer with status 200. OpenRouter and vLLM give the real status as its `code`. */

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import type { LeaseKey } from "../../shared/protocol/leases.ts";
 import type { Caller } from "../access/caller.ts";
-import { json, rows } from "../db/database.ts";
+import { type Database, json, rows } from "../db/database.ts";
 import { type AttemptKey, parseLeaseId } from "../ids.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -20,21 +20,17 @@ export interface KnownLease extends AttemptKey {
   pins: string;
 }
 
-/** By id, those of the leases whose token is right and whose project the caller serves. */
-export async function findLeases(
-  { db }: Services,
-  caller: Caller,
-  keys: readonly LeaseKey[],
-  { withCase = false } = {},
-): Promise<Map<string, KnownLease>> {
-  const given = keys.flatMap(({ id, token }) => {
-    const key = /^[0-9a-f]{32}$/.test(token) && parseLeaseId(id);
-    return key ? { ...key, id, token } : [];
-  });
-  if (given.length === 0) return new Map();
+type Given = AttemptKey & LeaseKey;
+
+function readLeases(
+  db: Database,
+  project: string | null,
+  given: Given[],
+  withCase: boolean,
+): Promise<KnownLease[]> {
   const body = sql`(select body from cases where (experiment, number) = (g.experiment, t.case_number))`;
   // `offset 0` keeps each look-up on its primary key, whatever the statistics say.
-  const found = await rows<KnownLease>(
+  return rows<KnownLease>(
     db,
     sql`select g.*, a.project, a.worker, a.ended_at is null and e.ended_at is null as live, e.pins,
           t.repetition = 0 as is_precheck, t.checkpoint, ${withCase ? body : sql`null`} as body
@@ -48,9 +44,28 @@ export async function findLeases(
             where (experiment, number) = (g.experiment, g.trial) offset 0
           ) t,
           lateral (select pins, ended_at from experiments where id = g.experiment offset 0) e
-        where a.token = g.token ${caller.project === null ? sql`` : sql`and a.project = ${caller.project}`}`,
+        where a.token = g.token ${project === null ? sql`` : sql`and a.project = ${project}`}`,
   );
-  return new Map(found.map((lease) => [lease.id, lease]));
+}
+
+/** By id, those of the leases whose token is right and whose project the caller serves. */
+export async function findLeases(
+  { db, batches }: Services,
+  { project }: Caller,
+  keys: readonly LeaseKey[],
+  { withCase = false } = {},
+): Promise<Map<string, KnownLease>> {
+  const given = keys.flatMap(({ id, token }) => {
+    const key = /^[0-9a-f]{32}$/.test(token) && parseLeaseId(id);
+    return key ? { ...key, id, token } : [];
+  });
+  if (given.length === 0) return new Map();
+  return batches.join(`leases ${withCase} ${project ?? ""}`, given, async (all) => {
+    const found = await readLeases(db, project, all.flat(), withCase);
+    const byId = new Map(found.map((lease) => [lease.id, lease]));
+    // Another request's right token must not answer for this one's wrong token.
+    return all.map((own) => new Map(withLeases(own, byId).map(({ id }) => [id, byId.get(id) as KnownLease])));
+  });
 }
 
 export function staleLease(): Problem {

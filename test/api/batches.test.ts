@@ -44,6 +44,12 @@ onEachDatabase((server) => {
       expect(orders).toEqual(names.flatMap(() => ["live", "stop"]));
       expect((await experiments.progress(id)).spent_usd).toBeCloseTo(0.5);
 
+      const pinning = [held[0][0], forged(0)].map((lease) => workers[0].leases.pin(lease, {}));
+      expect((await Promise.allSettled(pinning)).map(({ status }) => status)).toEqual([
+        "fulfilled",
+        "rejected",
+      ]);
+
       const reports = workers.flatMap((worker, at) => [
         worker.report(...held[at].map((lease) => measured(lease, { answer: lease.trial }))),
         worker.report(measured(forged(at), FAILED)),

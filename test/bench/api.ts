@@ -29,6 +29,43 @@ export async function* throughput(): AsyncIterable<Row> {
   }
 }
 
+const BEATS = 40;
+
+/** Every heartbeat has spend to add. The trigger stands in for a commit that waits on a network disk or a replica. */
+export async function* heartbeats(): AsyncIterable<Row> {
+  const url = await freshDatabase();
+  const { experiments, workerClient } = await newTeam(await servedBy("node", url));
+  const { id } = await experiments.submit(experiment(64 * 8));
+  const workers = await Promise.all(Array.from({ length: 64 }, () => simulatedWorker(workerClient)));
+  const held = await Promise.all(workers.map((worker) => worker.claim(8)));
+  const db = await onPostgres(url);
+  await db.execute(
+    sql`create function linger() returns trigger language plpgsql as 'begin perform pg_sleep(0.002); return null; end'`,
+  );
+  await db.execute(
+    sql`create trigger linger after update on experiments for each row execute function linger()`,
+  );
+  const ms = await timed(() =>
+    Promise.all(
+      workers.map(async (worker, at) => {
+        for (let beat = 1; beat <= BEATS; beat++) {
+          const leases = held[at].map(({ id, token }) => ({ id, token, spent_usd: beat, wants_more: false }));
+          await worker.leases.heartbeat({ worker: worker.id, leases });
+        }
+      }),
+    ),
+  );
+  const { spent_usd } = await experiments.progress(id);
+  if (spent_usd !== 64 * 8 * BEATS)
+    throw new Error(`${spent_usd} of ${64 * 8 * BEATS} dollars were counted.`);
+  yield {
+    work: "Heartbeats of 8 leases on one experiment, its row held 2 ms longer",
+    value: (64 * BEATS) / (ms / 1000),
+    unit: "a second",
+    target: { atLeast: 500 },
+  };
+}
+
 /** Gives a function that times a claim of 16 and their report. */
 async function queueOf(queued: number, ended: number): Promise<() => Promise<number[]>> {
   const server = inProcess(await onPostgres());

@@ -26,6 +26,7 @@ const BENCHMARKS: Record<string, Entry> = {
   workspaces: { load: async () => (await import("./sandbox.ts")).largeTrials, needs: ["docker", "gvisor"] },
   gateway: { load: async () => (await import("./gateway.ts")).gateway },
   throughput: { load: async () => (await import("./api.ts")).throughput, needs: ["postgres", "s3"] },
+  heartbeats: { load: async () => (await import("./api.ts")).heartbeats, needs: ["postgres", "s3"] },
   claims: { load: async () => (await import("./api.ts")).claims, needs: ["postgres"] },
   resubmit: {
     load: async () => (await import("./large-files.ts")).resubmit,

@@ -4,6 +4,7 @@ import { LIMITS } from "../../shared/protocol/limits.ts";
 import { experiment, measured, TWO_ARMS } from "../api/samples.ts";
 import { clientOf, onPostgres, simulatedWorker } from "../api/servers.ts";
 import { startServer } from "../support/fairtrial.ts";
+import { freePort } from "../support/services.ts";
 import { freshBucket, freshDatabase } from "../support/stores.ts";
 import { growth, type Step } from "./growth.ts";
 import { timed } from "./measure.ts";
@@ -14,12 +15,13 @@ import { count } from "./steps.ts";
 export function mostTrials(): AsyncIterable<Row> {
   return growth(LIMITS.trials, async function* (trials) {
     const DATABASE_URL = await freshDatabase();
-    const server = await startServer({ env: { DATABASE_URL, ...(await freshBucket()).env } });
+    const options = { port: await freePort(), env: { DATABASE_URL, ...(await freshBucket()).env } };
+    let server = await startServer(options);
     const client = clientOf({ url: server.url, fetch }, server.adminToken);
-    /** The memory is the server's peak so far. */
+    /** The memory is the server's peak since it started. */
     async function step(work: string, job: () => Promise<unknown>): Promise<Step> {
       const seconds = (await timed(job)) / 1000;
-      const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"));
+      const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.child.pid}/status`, "utf8"));
       return [`${work}, ${count(trials)} trials`, { seconds, megabytes: (Number(peak?.[1]) * 1024) / 1e6 }];
     }
 
@@ -36,6 +38,8 @@ export function mostTrials(): AsyncIterable<Row> {
       const { verdict } = await client.experiments.wait(id);
       if (verdict !== "pass") throw new Error(`The verdict is ${verdict}.`);
     });
+    await server.stop();
+    server = await startServer(options);
     yield await step("The JSON report", async () => {
       let end = "";
       for await (const piece of await client.experiments.streamReport(id, "json"))

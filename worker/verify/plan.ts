@@ -1,10 +1,9 @@
-import { posix } from "node:path";
-import { type Command, parse } from "unbash";
-import { WORKSPACE } from "../../sandbox/places.ts";
+import { parse } from "unbash";
 import { alwaysSucceeds, type Invocation, invocationOf, mayWrite } from "../behaviour/shell/programs.ts";
 import { isTestCommand } from "../behaviour/shell/test-commands.ts";
 import { type Files, textOf } from "../files/files.ts";
 import type { Role, Script } from "./checking-scripts.ts";
+import { commandsIn, isCaptured, pathFrom, referenceOf, scriptsOf } from "./commands.ts";
 import { recipesOf } from "./makefile.ts";
 
 export type Runner = "unittest" | "pytest" | "node" | "vitest" | "jest" | "go" | "cargo";
@@ -40,8 +39,6 @@ interface Handover {
   script?: string;
 }
 
-const INTERPRETER = /^(?:node|tsx|ts-node|deno|bun|ruby|php|perl|lua|Rscript|(?:ba|da|z)?sh)$/;
-const PYTHON_RUNNER = /^(?:unittest|pytest|doctest)$/;
 const COMPARISON = /\b(?:diff|cmp)\s/;
 
 function runnerOf(invocation: Invocation): Runner | undefined {
@@ -52,17 +49,6 @@ function runnerOf(invocation: Invocation): Runner | undefined {
   return (["unittest", "pytest", "vitest", "jest", "go"] as const).find(
     (runner) => runner === program.replace("py.", "py"),
   );
-}
-
-function commandsIn(node: unknown): string[][] {
-  if (typeof node !== "object" || node === null) return [];
-  if ((node as Command).type !== "Command") return Object.values(node).flatMap(commandsIn);
-  const { name, args } = node as Command;
-  return name ? [[name, ...args].map((word) => (word.type === "Word" ? word.value : word.text))] : [];
-}
-
-function pathFrom(folder: string, word: string): string {
-  return posix.relative(WORKSPACE, posix.resolve(WORKSPACE, folder, word));
 }
 
 /** Splits off the option with which a tool is told to work in another folder. */
@@ -113,33 +99,6 @@ async function handoverOf(words: string[], from: string, files: Files): Promise<
   return text && (isShell || /^#!.*sh\b/.test(text) || file.endsWith(".sh"))
     ? { lines: [text], folder: from, file }
     : undefined;
-}
-
-/** The files of the workspace that a command runs, as `./smoke`, `node smoke.js` or `pytest smoke.py` do. */
-function scriptsOf(words: string[], folder: string, files: Files): string[] {
-  const { program, args } = invocationOf(words);
-  const found = (names: string[]): string[] =>
-    names.map((name) => pathFrom(folder, name)).filter((path) => files.has(path));
-  const fileOfModule = (name: string): string => `${name.replaceAll(".", "/")}.py`;
-  if (PYTHON_RUNNER.test(program))
-    return found(args.flatMap((arg) => (arg.includes(".py") ? arg.replace(/::.*/, "") : fileOfModule(arg))));
-  const names = INTERPRETER.test(program)
-    ? args
-    : words.filter((word) => posix.basename(word) === program && (word !== words[0] || word.includes("/")));
-  return found(words.includes("-m") ? [...names, fileOfModule(program)] : names).slice(0, 1);
-}
-
-/** The file that `diff` or `cmp` holds output against: the one of its two that the case brings. */
-function referenceOf({ program, args }: Invocation, folder: string, files: Files): string | undefined {
-  if (program !== "diff" && program !== "cmp") return undefined;
-  const brought = args.map((arg) => pathFrom(folder, arg)).filter((path) => files.has(path));
-  return brought.length === 1 ? brought[0] : undefined;
-}
-
-/** Whether a pipe or a file takes the output of this command, which then is likely the program under test. */
-function isCaptured(words: string[], text: string): boolean {
-  const rest = text.split(words.join(" "))[1] ?? "";
-  return /^[^&;\n|>]*(?:\|(?!\|| ?grep .{0,9}\b(?:OK|ok|PASS|pass))|>(?! ?\/dev\/null|&))/.test(rest);
 }
 
 /** `files` is the start with the hidden files over it. */

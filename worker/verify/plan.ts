@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { parse } from "unbash";
 import { alwaysSucceeds, type Invocation, invocationOf, mayWrite } from "../behaviour/shell/programs.ts";
 import { isTestCommand } from "../behaviour/shell/test-commands.ts";

@@ -55,29 +55,31 @@ function sourcesOf(
   { id, project, created_at }: ExperimentRow,
   fingerprint: string,
   since: number,
-): Promise<{ id: string; arms: string }[]> {
+): Promise<{ id: string }[]> {
   return rows(
     tx,
-    sql`select id, array_positions(fingerprints, ${fingerprint}::text)::text as arms
-        from experiments e join documents d on d.experiment = e.id
+    sql`select id from experiments e join documents d on d.experiment = e.id
         where project = ${project} and (ended_at is null or ended_at >= ${instant(since)}) and purpose = 'run' and parent is null
-          and ${fingerprint}::text = any(fingerprints) and created_at <= ${instant(created_at.getTime())}
+          and fingerprints[1] = ${fingerprint} and created_at <= ${instant(created_at.getTime())}
           and id <> ${id} and id not in (select experiment from borrowings where source = ${id})
         order by created_at desc, id desc limit ${MOST_SOURCES} for key share of e`,
   );
 }
 
-/** Only complete rounds are taken: what a run had finished when it was cut off leans to the quick outcomes. */
-function storedTrials(tx: Database, source: { id: string; arms: string }, since: number): Promise<Stored[]> {
+/**
+ * Only complete rounds are taken: what a run had finished when it was cut off leans to the quick outcomes. No
+ * variant's trials are: one becomes the baseline because they looked good, and the next changes would pay for its luck.
+ */
+function storedTrials(tx: Database, source: { id: string }, since: number): Promise<Stored[]> {
   return rows(
     tx,
     sql`select number, case_number, measurement, evidence from trials
-        where experiment = ${source.id} and arm + 1 = any(${source.arms}::text::integer[])
+        where experiment = ${source.id} and arm = 0
           and status in ('passed', 'failed') and reused_from is null and ended_at >= ${instant(since)}
           and repetition between 1 and (
             select max(number) from rounds where experiment = ${source.id} and closed_at is not null
           )
-        order by repetition, arm`,
+        order by repetition`,
   );
 }
 

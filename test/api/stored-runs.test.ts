@@ -166,6 +166,12 @@ onEachDatabase((server) => {
       expect(await worker.claim()).toEqual([]);
     });
 
+    test("takes no variant's trials, since the one that became the baseline was chosen for them", async () => {
+      const { experiments, worker } = await teamWithRun();
+      await experiments.submit(experiment(4, { ...REUSING, arms: TWO_ARMS.arms?.toReversed() }));
+      expect(baselineRuns(await worker.drain())).toBe(8);
+    });
+
     test("takes nothing from a younger run, so that retention can delete both", async () => {
       const { experiments, worker } = await newTeam(server);
       await experiments.submit(experiment(10, { ...REUSING, repetitions: 3 }));

@@ -1,17 +1,17 @@
 import type { Verdict } from "../../shared/results/outcome.ts";
-import { FAIL, PASS, type Place } from "./runs.ts";
+import { FAIL, PASS, type Place, type Shape } from "./runs.ts";
 import { decider, passChances, seeded } from "./simulate.ts";
 
-export const SUITE = { cases: 50, repetitions: 5 };
 /** After this many pull requests the cases are others, and nothing that is stored fits them. */
 const SUITE_LIFE = 100;
 
 /** How a team's baseline changes. */
 export interface Habit {
+  shape: Shape;
   /** The pull requests that are compared with one baseline. */
   sharing: number;
-  /** The next baseline is the variant of the first to pass from then on. Otherwise it is an agent that never ran. */
-  merges: boolean;
+  /** Only a pull request that passes is merged, so after its share the baseline stays until one does. */
+  strict: boolean;
 }
 
 export interface PullRequest {
@@ -33,18 +33,17 @@ export type Judge = (pull: PullRequest) => Judgement | Promise<Judgement>;
 
 /** Judges harmless pull requests one after another. The same habit always gives the same ones. */
 export async function* history(
-  { sharing, merges }: Habit,
+  { shape, sharing, strict }: Habit,
   count: number,
   judge: Judge,
 ): AsyncIterable<Judgement> {
   const random = seeded(1);
   let [baseline, shared, chances] = ["", 0, [] as number[]];
   for (let number = 0; number < count; number++) {
-    if (merges ? number % SUITE_LIFE === 0 : number % sharing === 0) {
-      [baseline, shared, [chances]] = [`main-${number}`, 0, passChances(random, SUITE.cases, 0)];
-    }
+    if (number % SUITE_LIFE === 0)
+      [baseline, shared, [chances]] = [`main-${number}`, 0, passChances(random, shape.cases, 0)];
     const draws = chances.map((chance) =>
-      Array.from({ length: 2 * SUITE.repetitions }, () => random() < chance),
+      Array.from({ length: 2 * shape.repetitions }, () => random() < chance),
     );
     const variant = `pull-${number}`;
     const judgement = await judge({
@@ -52,18 +51,21 @@ export async function* history(
       passes: (place) => draws[place.case][2 * (place.repetition - 1) + place.arm],
     });
     yield judgement;
-    if (merges && ++shared >= sharing && judgement.verdict === "pass") [baseline, shared] = [variant, 0];
+    if (++shared >= sharing && (!strict || judgement.verdict === "pass")) [baseline, shared] = [variant, 0];
   }
 }
 
-/** The product's looks and verdict, with reuse as the API does it: the newest run first, and each run in order. */
-export function modelledJudge(): Judge {
-  const decide = decider(SUITE);
+/**
+ * The product's looks and verdict, with reuse as the API does it: the newest run first, and each run in order.
+ * `variantsToo` shows what would happen if a merged variant's trials stood for the next baseline.
+ */
+export function modelledJudge(shape: Shape, { variantsToo = false } = {}): Judge {
+  const decide = decider(shape);
   const [storedPass, storedFail] = [PASS, FAIL].map((outcome) => ({ ...outcome, reused: true }));
   const stored = new Map<string, boolean[][]>();
   return (pull) => {
     const earlier = stored.get(pull.agents[0]);
-    const paid = pull.agents.map(() => Array.from({ length: SUITE.cases }, (): boolean[] => []));
+    const paid = pull.agents.map(() => Array.from({ length: shape.cases }, (): boolean[] => []));
     const { verdict, tables } = decide((place) => {
       const reused = place.arm === 0 ? earlier?.[place.case][place.repetition - 1] : undefined;
       if (reused !== undefined) return reused ? storedPass : storedFail;
@@ -74,18 +76,17 @@ export function modelledJudge(): Judge {
       pull.agents[0],
       paid[0].map((own, c) => [...own, ...(earlier?.[c] ?? [])]),
     );
-    stored.set(pull.agents[1], paid[1]);
+    if (variantsToo) stored.set(pull.agents[1], paid[1]);
     const passed = tables.map((table) => table.count(({ status }) => status === "passed"));
     return { verdict, paid: paid.flat(2).length, passed };
   };
 }
 
-export async function spendOf(judgements: AsyncIterable<Judgement>) {
+export async function spendOf(habit: Habit, count: number, judge = modelledJudge(habit.shape)) {
   const all: Judgement[] = [];
-  for await (const each of judgements) all.push(each);
-  const percent = (wanted: Verdict) =>
-    (100 * all.filter(({ verdict }) => verdict === wanted).length) / all.length;
-  const inFull = all.length * 2 * SUITE.cases * SUITE.repetitions;
+  for await (const each of history(habit, count, judge)) all.push(each);
+  const percent = (wanted: Verdict) => (100 * all.filter(({ verdict }) => verdict === wanted).length) / count;
+  const inFull = count * 2 * habit.shape.cases * habit.shape.repetitions;
   return {
     timesFewer: inFull / all.reduce((sum, { paid }) => sum + paid, 0),
     falseAlarms: percent("fail"),

@@ -7,10 +7,10 @@ import type { LayerCache } from "./layer-cache.ts";
 import { keptFolders } from "./places.ts";
 import { jobScript, runJob, spool } from "./run-job.ts";
 import { type Backend, type Layer, SandboxError, type SandboxSpec } from "./sandbox.ts";
-import { guestScript, makeSnapshot, SNAPSHOT_TOOL, startGuest } from "./start-guest.ts";
+import { guestScript, makeSnapshot, SNAPSHOT_TOOL, snapshotKey, startGuest } from "./start-guest.ts";
 import { createWarmPool } from "./warm-pool.ts";
 
-/** Making it costs about as much as this many starts save, so a short run does without. */
+/** Making it costs about as much as this many starts save, so a first short run does without. */
 export const GUESTS_BEFORE_SNAPSHOT = 6;
 const GUESTS_BEFORE_RETRY = 100;
 
@@ -94,6 +94,11 @@ export function assembleBackend(driver: Driver, layers: LayerCache, spoolFolder:
 
   let guestsUntilSnapshot = GUESTS_BEFORE_SNAPSHOT;
   let snapshot: Layer | undefined;
+  let lookUp: Promise<void> | undefined;
+
+  async function findSnapshot(): Promise<void> {
+    snapshot = await layers.find(await snapshotKey(driver));
+  }
 
   function launchFrom(from: Layer | undefined, spec: SandboxSpec, signal?: AbortSignal): Promise<Guest> {
     return launch(
@@ -106,7 +111,9 @@ export function assembleBackend(driver: Driver, layers: LayerCache, spoolFolder:
 
   /** A snapshot only saves time. Not every Node can make one, and none loads on another kind of processor. */
   async function launchGuest(spec: SandboxSpec, signal?: AbortSignal): Promise<Guest> {
-    if (--guestsUntilSnapshot === 0 && !closed) {
+    lookUp ??= underWay(findSnapshot()).catch(() => {});
+    await lookUp;
+    if (!snapshot && --guestsUntilSnapshot === 0 && !closed) {
       snapshot = await underWay(makeSnapshot(driver, layers)).catch(() => undefined);
     }
     if (!snapshot) return launchFrom(undefined, spec, signal);

@@ -9,6 +9,8 @@ import { type Layer, type LayerKey, SandboxError } from "./sandbox.ts";
 export interface LayerCache {
   /** `fill` is given the name of an empty layer. */
   acquire(key: LayerKey, fill: (name: string) => Promise<Stored>): Promise<Layer>;
+  /** The layer, if the cache has it. */
+  find(key: LayerKey): Promise<Layer | undefined>;
   /** A further hold on a layer that is held. */
   hold(id: string): Layer & { stored: Stored };
   close(): Promise<void>;
@@ -155,13 +157,19 @@ export async function openLayerCache(
     }
   }
 
+  function recordOf({ project, key }: LayerKey): string {
+    const hash = createHash("sha256").update(JSON.stringify([project ?? null, key]));
+    return join(folder, `${hash.digest("hex")}.json`);
+  }
+
+  const find: LayerCache["find"] = (key) => exclusively(() => take(recordOf(key)));
+
   return {
     hold,
+    find,
     async acquire(key, fill) {
-      const hash = createHash("sha256").update(JSON.stringify([key.project ?? null, key.key]));
-      const record = join(folder, `${hash.digest("hex")}.json`);
-      const cached = (): Promise<Layer | undefined> => exclusively(() => take(record));
-      return (await cached()) ?? locked(record, async () => (await cached()) ?? make(key, record, fill));
+      const record = recordOf(key);
+      return (await find(key)) ?? locked(record, async () => (await find(key)) ?? make(key, record, fill));
     },
     async close() {
       await Promise.all([...held.values()].map(({ marker }) => rm(marker, { force: true })));

@@ -138,7 +138,8 @@ async function observe(backend: Backend, port: number, canary: string): Promise<
       throw new Error(`it ${observed.end} (${observed.exitCode}): ${observed.stderr.slice(-300)}`);
     return { ...Observation.parse(JSON.parse(observed.stdout)), kernelLog: kernel?.stdout ?? "" };
   } finally {
-    await sandbox.close();
+    // The back end waits for it to go before it closes.
+    void sandbox.close();
   }
 }
 

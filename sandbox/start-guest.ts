@@ -4,11 +4,11 @@ import { pack } from "tar-stream";
 import { packageFile } from "../shared/package-file.ts";
 import type { Box, Driver, Layout } from "./driver.ts";
 import { fillLayer } from "./fill-layer.ts";
-import type { GuestSettings } from "./guest/exchange.ts";
+import { type GuestSettings, HOST_PORT } from "./guest/exchange.ts";
 import { type GuestLink, linkToGuest } from "./guest-link.ts";
 import type { LayerCache } from "./layer-cache.ts";
 import { TOOLS, WORKSPACE } from "./places.ts";
-import { type Layer, SandboxError } from "./sandbox.ts";
+import { type Layer, type LayerKey, SandboxError } from "./sandbox.ts";
 import { commandLine } from "./shell.ts";
 
 /** The name under which a sandbox is shown the layer from `makeSnapshot`. */
@@ -51,16 +51,19 @@ function guestLine({ root, guestNode, toolbox, scratch, overlay }: Layout, code:
   return `${line}${pipes.map((fd) => ` ${fd}<<END`).join("")}${"\nEND".repeat(pipes.length)}`;
 }
 
-/** A Node start-up snapshot with the guest loaded, which spares a gVisor sandbox a third of its guest's work. */
-export async function makeSnapshot(driver: Driver, layers: LayerCache): Promise<Layer> {
+export async function snapshotKey(driver: Driver): Promise<LayerKey> {
   const hash = createHash("sha256").update(readGuest()).digest("hex");
-  const key = `guest ${hash} ${SNAPSHOT_OPTIONS} ${(await driver.image()).id} ${process.version}`;
+  return { key: `guest ${hash} ${SNAPSHOT_OPTIONS} ${(await driver.image()).id} ${process.version}` };
+}
+
+/** A Node start-up snapshot with the guest loaded, which spares a gVisor sandbox half of its guest's work. */
+export async function makeSnapshot(driver: Driver, layers: LayerCache): Promise<Layer> {
   const tar = pack();
   tar.entry({ name: "guest.cjs" }, readGuest());
   tar.finalize();
   const build = (layout: Layout): string =>
     guestLine(layout, [...SNAPSHOT_OPTIONS, SNAPSHOT_FILE, "--build-snapshot", "guest.cjs"]);
-  return layers.acquire({ key }, (name) =>
+  return layers.acquire(await snapshotKey(driver), (name) =>
     fillLayer(driver, name, async () => tar as AsyncIterable<Buffer>, build),
   );
 }
@@ -72,11 +75,11 @@ export function guestScript(layout: Layout, fromSnapshot: boolean): string {
   const code = fromSnapshot
     ? [...SNAPSHOT_OPTIONS, `${root}${TOOLS}/${SNAPSHOT_TOOL}/${SNAPSHOT_FILE}`]
     : ["-e", loader];
-  // The variables below have malloc ask the kernel for memory less often. Commands do not inherit them.
+  // With the variables below, which commands do not inherit, Node makes fewer system calls.
   // In a container the shell must stay as the first process, which reaps orphans. bubblewrap has its own.
   const start = toolbox.length > 0 ? "" : "exec ";
   return `unset NODE_OPTIONS LD_PRELOAD
-export MALLOC_TOP_PAD_=8000000 MALLOC_ARENA_MAX=1
+export MALLOC_TOP_PAD_=8000000 MALLOC_ARENA_MAX=1 OPENSSL_CONF=/dev/null
 ${start}${guestLine(layout, code)}
 exit $?`;
 }
@@ -88,7 +91,7 @@ export async function startGuest(
   if (!fromSnapshot) box.stdin.write(readGuest());
   const link = linkToGuest(box);
   try {
-    const args = { port: box.layout.root === "" ? FORWARDED_PORT : 0 };
+    const args = box.layout.root === "" ? { port: FORWARDED_PORT } : HOST_PORT;
     return { link, port: Number(await link.call({ name: "forward", args })) };
   } catch (cause) {
     const { fault, message } = cause as SandboxError;

@@ -9,6 +9,9 @@ import { type EngineInfo, statusOf } from "./connect.ts";
 
 export type Container = Omit<Box, "layout"> & { inspect(): Promise<Docker.ContainerInspectInfo> };
 
+/** `Error` is set when the container could not be removed. */
+type Exit = { StatusCode: number; Error?: { Message: string } | null };
+
 const REMOVAL_TIMEOUT_MS = 60_000;
 const GRACE_MS = 1000;
 
@@ -32,18 +35,14 @@ function attach({ modem, id }: Docker.Container): Promise<Duplex> {
 }
 
 /** dockerode's own `wait` never returns if the engine dies meanwhile, and the trial would fail as if it had hung. */
-async function waitFor(
-  { modem, id }: Docker.Container,
-  condition: "not-running" | "removed",
-  abortSignal?: AbortSignal,
-): Promise<number> {
+async function waitUntilRemoved({ modem, id }: Docker.Container, abortSignal?: AbortSignal): Promise<Exit> {
   const answer = await post(modem, {
     path: `/containers/${id}/wait?`,
-    options: { condition },
+    options: { condition: "removed" },
     abortSignal,
     file: Buffer.alloc(0),
   });
-  return ((await json(answer)) as { StatusCode: number }).StatusCode;
+  return (await json(answer)) as Exit;
 }
 
 /** The container has removed itself by now, so only the engine's recent events still know what happened to it. */
@@ -77,7 +76,7 @@ export async function removeContainer(container: Docker.Container): Promise<void
     await container.remove({ force: true, v: true, abortSignal } as Docker.ContainerRemoveOptions);
   } catch (error) {
     // 409: it is removing itself. Anything else: it is gone, or the engine is, and the next start reaps it.
-    if (statusOf(error) === 409) await waitFor(container, "removed", abortSignal).catch(() => {});
+    if (statusOf(error) === 409) await waitUntilRemoved(container, abortSignal).catch(() => {});
   }
 }
 
@@ -122,7 +121,12 @@ export async function startContainer(
   }
   let ended = false;
   let waitFailure: Error | undefined;
-  const exitCode = waitFor(container, "not-running")
+  let isGone = false;
+  const exitCode = waitUntilRemoved(container)
+    .then((exit) => {
+      isGone = !exit.Error;
+      return exit.StatusCode;
+    })
     .catch((error) => {
       if (statusOf(error) !== 404) waitFailure = error;
       return null;
@@ -146,7 +150,7 @@ export async function startContainer(
       attached.destroy();
       // It now ends by itself, whereas a kill costs the engine several more runs of its runtime.
       await Promise.race([exitCode, sleep(GRACE_MS, null, { ref: false })]);
-      await removeContainer(container);
+      if (!isGone) await removeContainer(container);
     },
   };
 }

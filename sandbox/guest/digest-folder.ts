@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import ignore, { type Ignore } from "ignore";
 import { fingerprint } from "./fingerprint.ts";
+import { AFRESH, type LookUp } from "./look-up.ts";
 
 /** What running tests, installing or committing writes. */
 const BY_PRODUCTS = new Set([
@@ -33,8 +34,8 @@ function isIgnored(path: string, rules: Rules[]): boolean {
   return false;
 }
 
-function* describe(root: string, folder: string, outer: Rules[]): Generator<string> {
-  const entries = readdirSync(`${root}/${folder}`, { withFileTypes: true });
+function* describe(root: string, folder: string, outer: Rules[], files: LookUp): Generator<string> {
+  const entries = files.list(`${root}/${folder}`.slice(0, -1));
   const has = (name: string): boolean => entries.some((entry) => entry.name === name && entry.isFile());
   // Tools such as Cargo and virtualenv mark the folders that they make.
   if (folder !== "" && (has("CACHEDIR.TAG") || has("pyvenv.cfg"))) return;
@@ -46,13 +47,13 @@ function* describe(root: string, folder: string, outer: Rules[]): Generator<stri
       start: folder.length,
     });
   }
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+  for (const entry of [...entries].sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const path = `${folder}${entry.name}${entry.isDirectory() ? "/" : ""}`;
     if (BY_PRODUCTS.has(entry.name) || isIgnored(path, rules)) continue;
     try {
-      if (entry.isDirectory()) yield* describe(root, path, rules);
+      if (entry.isDirectory()) yield* describe(root, path, rules, files);
       else if (entry.isFile() || entry.isSymbolicLink()) {
-        yield `${path}\0${fingerprint(`${root}/${path}`, lstatSync(`${root}/${path}`))}\0`;
+        yield `${path}\0${fingerprint(`${root}/${path}`, files.stat(`${root}/${path}`))}\0`;
       }
     } catch {
       // The agent is still running: it can remove or lock a file between two of our calls.
@@ -62,8 +63,8 @@ function* describe(root: string, folder: string, outer: Rules[]): Generator<stri
 }
 
 /** A hash of a folder's source files: what git ignores and what tools leave behind do not change it. */
-export function digestFolder(root: string): string {
+export function digestFolder(root: string, files: LookUp = AFRESH): string {
   const hash = createHash("sha256");
-  for (const line of describe(root, "", [])) hash.update(line);
+  for (const line of describe(root, "", [], files)) hash.update(line);
   return hash.digest("hex");
 }

@@ -21,3 +21,9 @@ export interface Exchange {
   /** Aborted when the worker no longer wants the answer. */
   signal: AbortSignal;
 }
+
+/** Where to listen. A sandbox has only loopback addresses, and to name one has Node set up its resolver. */
+export type Listening = { port: number; host?: string };
+
+/** For a guest on the host's own network: any free port on loopback. */
+export const HOST_PORT: Listening = { port: 0, host: "127.0.0.1" };

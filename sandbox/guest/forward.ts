@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import type { Duplex } from "node:stream";
 import { MAX_STREAMS } from "../multiplex.ts";
+import type { Listening } from "./exchange.ts";
 
-/** Joins each connection on a loopback port to a new stream to the worker. Port 0 takes any free one. */
+/** Joins each connection on a loopback port to a new stream to the worker. */
 export async function forward(
-  port: number,
+  where: Listening,
   openStream: () => Duplex,
   closing: Promise<void>,
 ): Promise<number> {
@@ -16,7 +17,7 @@ export async function forward(
     stream.on("close", () => socket.destroySoon());
   });
   server.maxConnections = MAX_STREAMS / 2;
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(server.listen(where), "listening");
   void closing.then(() => server.close());
   return (server.address() as AddressInfo).port;
 }

@@ -4,16 +4,17 @@ import { Channel } from "../frames.ts";
 import { type Member, packFolders, packMembers, unpack } from "./archives.ts";
 import type { Commands, Launch } from "./commands.ts";
 import { digestFolder } from "./digest-folder.ts";
-import type { Exchange, GuestSettings } from "./exchange.ts";
+import type { Exchange, GuestSettings, Listening } from "./exchange.ts";
 import { forgetUnpacked } from "./fingerprint.ts";
 import { forward } from "./forward.ts";
 import { limitHit } from "./limit-hit.ts";
+import { AFRESH, lookUpOnce } from "./look-up.ts";
 import { trackWorkspace } from "./track-workspace.ts";
 
 /** The arguments of each thing that the worker can ask. Paths are absolute, but for those of `packChanges`. */
 export interface Arguments {
   run: Launch;
-  forward: { port: number };
+  forward: Listening;
   readFile: { path: string; maxBytes: number };
   unpack: { place: string };
   remove: { paths: string[] };
@@ -46,20 +47,28 @@ export function createOperations(
   openStream: () => Duplex,
   closing: Promise<void>,
 ): Operations {
-  const tracker = trackWorkspace(workspace, overlay);
+  let files = lookUpOnce();
+  const tracker = trackWorkspace(workspace, overlay, () => files);
+
+  function forgetFiles(): void {
+    if (files !== AFRESH) files = lookUpOnce();
+  }
+
   return {
     run(launch, exchange) {
       forgetUnpacked();
+      files = AFRESH;
       return commands.run(launch, exchange);
     },
-    forward: ({ port }) => forward(port, openStream, closing),
+    forward: (where) => forward(where, openStream, closing),
     readFile,
-    unpack: ({ place }, { input }) => unpack(place, input),
+    unpack: ({ place }, { input }) => unpack(place, input).finally(forgetFiles),
     remove({ paths }) {
+      forgetFiles();
       for (const path of paths) rmSync(path, { recursive: true, force: true });
     },
     snapshot: tracker.snapshot,
-    digest: () => digestFolder(workspace),
+    digest: () => digestFolder(workspace, files),
     changes: tracker.changes,
     packChanges: ({ paths }, exchange) =>
       packMembers(
@@ -71,6 +80,7 @@ export function createOperations(
       // First, since a sandbox that is full of processes no longer is once they are killed.
       const limit = limitHit(where);
       await commands.killAll();
+      files = lookUpOnce();
       return limit;
     },
   };

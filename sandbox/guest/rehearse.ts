@@ -3,13 +3,14 @@ import { connect, Socket } from "node:net";
 import { Channel, frame, jsonFrame, readFrames } from "../frames.ts";
 import { multiplex } from "../multiplex.ts";
 import { pipeSupply } from "../pipes.ts";
-import type { GuestSettings } from "./exchange.ts";
+import { type GuestSettings, HOST_PORT } from "./exchange.ts";
 import type { Arguments } from "./operations.ts";
 import { serve } from "./serve.ts";
 
 /**
  * Plays the worker's side of a small trial. Node compiles each function when it is first called, which under gVisor
- * takes longer than all of the guest's work, and a snapshot keeps what has been compiled by then.
+ * takes longer than all of the guest's work, and a snapshot keeps what has been compiled by then. While it is
+ * being made, Node 20 lacks the newest built-in methods, such as `toSorted`.
  */
 export async function rehearse(given: GuestSettings): Promise<void> {
   const settings = { ...given, workspace: `${given.scratch}/rehearsal`, ownsProcesses: false };
@@ -41,7 +42,7 @@ export async function rehearse(given: GuestSettings): Promise<void> {
   const { data: tar } = await ask("packChanges", { paths: ["folder/file"] });
   await ask("unpack", { place: `${workspace}/copy` }, tar);
   await ask("digest", null);
-  const { message: port } = await ask("forward", { port: 0 });
+  const { message: port } = await ask("forward", given.ownsProcesses ? { port: 0 } : HOST_PORT);
   await once(connect(Number(port), "127.0.0.1").end("request").resume(), "close");
   await ask("halt", { folders: [workspace], cgroup: true });
   await ask("changes", null);

@@ -1,7 +1,8 @@
-import { chmodSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { chmodSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import type { WorkspaceChanges } from "../sandbox.ts";
 import { fingerprint } from "./fingerprint.ts";
+import type { LookUp } from "./look-up.ts";
 
 /** A copy-on-write workspace: the folder that takes its writes, and the layers below, topmost first. */
 export interface Overlay {
@@ -18,23 +19,26 @@ const AS_PREPARED = Symbol("as prepared");
 /** A file's or symlink's fingerprint, or a folder's children. */
 type Entry = string | Map<string, Entry> | typeof AS_PREPARED;
 
-function statOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch (error) {
-    if (!["ENOENT", "ENOTDIR"].includes(String((error as NodeJS.ErrnoException).code))) throw error;
-  }
-}
-
-function namesIn(folder: string): string[] {
-  return readdirSync(folder).filter((name) => name !== ".git");
-}
-
 export function trackWorkspace(
   root: string,
-  overlay?: Overlay,
+  overlay: Overlay | undefined,
+  files: () => LookUp,
 ): { snapshot(): void; changes(): Differences } {
   let start: Entry = new Map();
+
+  function statOf(path: string): Stats | undefined {
+    try {
+      return files().stat(path);
+    } catch (error) {
+      if (!["ENOENT", "ENOTDIR"].includes(String((error as NodeJS.ErrnoException).code))) throw error;
+    }
+  }
+
+  function namesIn(folder: string): string[] {
+    return files()
+      .list(folder)
+      .flatMap(({ name }) => (name === ".git" ? [] : name));
+  }
 
   /** Tells, for each name in a folder, whether it is still only in the layers. */
   function untouchedIn(path: string): (name: string) => boolean {

@@ -54,9 +54,9 @@ export function trials(isolation: Isolation, atMost: number): Benchmark {
     }
     await run(1);
     yield { work: `fairtrial run of one trial, ${isolation}`, value: await run(1), unit: "ms" };
-    const before = await floor.perTrial(TRIALS / 8);
+    const before = await floor.perTrial(TRIALS / 4);
     const value = (await run(TRIALS)) / TRIALS;
-    const after = await floor.perTrial(TRIALS / 8);
+    const after = await floor.perTrial(TRIALS / 4);
     yield {
       work: `Per trial of ${TRIALS} with hidden tests, ${isolation}`,
       value,

@@ -161,6 +161,21 @@ for (const isolation of REAL_ISOLATIONS) {
       await expect(entriesOf((await sandbox.changes(MiB)).archive)).rejects.toMatchObject({ fault: "limit" });
     });
 
+    test("digests the workspace as it is, whatever changed it last", async () => {
+      const sandbox = await bench.start();
+      const steps = [
+        () => sandbox.unpack(".", tarOf({ a: "1", b: "1" })),
+        () => sandbox.remove(["a"]),
+        () => outputIn(sandbox, "echo 2 > b"),
+        () => outputIn(sandbox, "echo 3 > b").then(sandbox.halt),
+        () => sandbox.unpack(".", tarOf({ b: "4" })),
+        () => outputIn(sandbox, "echo 5 > b"),
+      ];
+      const digests = [await sandbox.digest()];
+      for (const step of steps) digests.push(await step().then(sandbox.digest));
+      expect(new Set(digests).size).toBe(steps.length + 1);
+    });
+
     test("forwards a loopback port, for HTTP and for CONNECT", async () => {
       const sandbox = await bench.start();
       const server = createServer((request, response) => request.pipe(response));

@@ -2,8 +2,9 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { GUESTS_BEFORE_SNAPSHOT } from "../../sandbox/assemble-backend.ts";
+import { DEFAULT_LIMITS } from "../../sandbox/sandbox.ts";
 import { describeWith, isolationNeeds } from "../support/services.ts";
-import { outputIn, REAL_ISOLATIONS, useBackend } from "./fixtures.ts";
+import { open, outputIn, REAL_ISOLATIONS, useBackend } from "./fixtures.ts";
 
 for (const isolation of REAL_ISOLATIONS) {
   describeWith(isolationNeeds[isolation], `the guest's snapshot, with ${isolation}`, () => {
@@ -17,6 +18,13 @@ for (const isolation of REAL_ISOLATIONS) {
       expect((await sandbox.run({ run: "echo > /.fairtrial/tools/guest/snapshot" })).stderr).toMatch(
         /read-only/i,
       );
+    });
+
+    test("is used from the first sandbox on by the next command", async () => {
+      const backend = await open(bench.options);
+      const sandbox = await backend.start({ image: await backend.image(), limits: DEFAULT_LIMITS });
+      expect(await outputIn(sandbox, "echo /.fairtrial/tools/guest/s*")).toMatch(/snapshot$/);
+      await backend.close();
     });
 
     if (isolation !== "namespace") return;

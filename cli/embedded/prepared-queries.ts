@@ -9,8 +9,11 @@ interface Statement {
 }
 
 const MOST_STATEMENTS = 200;
-/** Nothing gathers statistics here, so Postgres would keep a plan for small tables after they have grown. */
-const PLAN_LIFE_MS = 2000;
+/**
+ * Nothing gathers statistics here, so Postgres would keep a plan for small tables after they have grown. This counts
+ * the time spent in queries, which such a plan soon uses up, and which slow trials hardly do.
+ */
+const PLAN_LIFE_MS = 1000;
 
 /**
  * Runs each query as a prepared statement. `PGlite.query` parses and plans every time, which costs a claim or a
@@ -19,15 +22,22 @@ const PLAN_LIFE_MS = 2000;
 export function preparedQueries(database: PGlite): Query {
   const { serialize } = protocol;
   const statements = new Map<string, Statement>();
-  let plannedAt = performance.now();
+  let busyMs = 0;
 
-  function send(...parts: Uint8Array[]): Promise<messages.BackendMessage[]> {
-    return database.execProtocolStream(Buffer.concat([...parts, serialize.sync()]), { syncToFs: false });
+  async function send(...parts: Uint8Array[]): Promise<messages.BackendMessage[]> {
+    const start = performance.now();
+    try {
+      return await database.execProtocolStream(Buffer.concat([...parts, serialize.sync()]), {
+        syncToFs: false,
+      });
+    } finally {
+      busyMs += performance.now() - start;
+    }
   }
 
   async function forgetStale(): Promise<void> {
-    if (performance.now() - plannedAt < PLAN_LIFE_MS || database.isInTransaction()) return;
-    plannedAt = performance.now();
+    if (busyMs < PLAN_LIFE_MS || database.isInTransaction()) return;
+    busyMs = 0;
     const isFull = statements.size > MOST_STATEMENTS;
     await database.exec(isFull ? "deallocate all" : "discard plans");
     if (isFull) statements.clear();

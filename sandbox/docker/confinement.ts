@@ -6,6 +6,12 @@ import type { EngineInfo } from "./connect.ts";
 /** The host threads and helper processes of gVisor itself, which count against the container's limit. */
 export const GVISOR_THREADS = 128;
 
+/**
+ * For a runtime that ignores the filter. The engine's own is long, and each of gVisor's processes reads it. This one
+ * allows nothing, so no sandbox would start if the runtime ever applied it.
+ */
+export const REFUSING_FILTER = 'seccomp={"defaultAction":"SCMP_ACT_ERRNO"}';
+
 export function unenforcedBy(info: EngineInfo): Limit[] {
   const enforced = { memory_bytes: info.MemoryLimit, cpus: info.CpuCfsQuota, processes: info.PidsLimit };
   return (["memory_bytes", "cpus", "processes"] as const).filter((limit) => !enforced[limit]);

@@ -7,7 +7,7 @@ import type { LayerCache } from "../layer-cache.ts";
 import { AGENT_ENV, FILLING, HOST_NAME, RUNTIME, TOOLS, USER_ID } from "../places.ts";
 import { copyScript, preparedFolders, preparedPath, workspaceOverlay } from "../prepared-folders.ts";
 import { asEngineFault, DEFAULT_LIMITS, type Log, SandboxError } from "../sandbox.ts";
-import { confinement, GVISOR_THREADS, unenforcedBy, volume } from "./confinement.ts";
+import { confinement, GVISOR_THREADS, REFUSING_FILTER, unenforcedBy, volume } from "./confinement.ts";
 import type { EngineInfo } from "./connect.ts";
 import { type Container, startContainer } from "./container.ts";
 import { architectureOf } from "./default-image.ts";
@@ -21,6 +21,8 @@ export interface Quirks {
   needsNetworkSetUp: boolean;
   /** gVisor from before 2023 refuses the call with which GNU `ls` and `stat` look at a file. */
   needsStandIns: boolean;
+  /** Unless it is told otherwise, gVisor has no use for the engine's filter of system calls: it answers them itself. */
+  ignoresFilter: boolean;
 }
 
 export interface Engine {
@@ -119,6 +121,7 @@ export function dockerDriver(engine: Engine, runtime: string | undefined, quirks
     const underGvisor = runtime !== undefined && !plan.filling;
     const limits = { ...plan.limits, processes: plan.limits.processes + (underGvisor ? GVISOR_THREADS : 0) };
     const host = confinement(info, limits, writable);
+    if (underGvisor && quirks.ignoresFilter) host.SecurityOpt?.push(REFUSING_FILTER);
     const mounts = shown.map(({ stored, target }) => volume(stored.name, target));
     if (plan.filling) mounts.push(volume(plan.filling, FILLING, true));
 

@@ -17,7 +17,8 @@ const PROCESS = "fairtrial.process";
 const GVISOR_RUNTIME = "runsc";
 
 const QUIRK_TEST = `case $(bash -c ': > /dev/tcp/localhost/1' 2>&1) in *refused*) echo loopback;; esac
-if /bin/ls -ld / >/dev/null 2>&1; then echo ls; fi`;
+if /bin/ls -ld / >/dev/null 2>&1; then echo ls; fi
+if grep -q '^Seccomp:.0' /proc/self/status; then echo unfiltered; fi`;
 
 /** What remains when a worker and its janitor were killed together. */
 async function reap(docker: Docker, owner: string): Promise<void> {
@@ -58,7 +59,7 @@ export async function openDocker(
     images: createImages(docker, options),
     labels: { [OWNER]: owner, [PROCESS]: PROCESS_TOKEN },
   };
-  const quirks: Quirks = { needsNetworkSetUp: false, needsStandIns: false };
+  const quirks: Quirks = { needsNetworkSetUp: false, needsStandIns: false, ignoresFilter: false };
   const driver = dockerDriver(engine, isolation === "gvisor" ? GVISOR_RUNTIME : undefined, quirks);
   const assembled = assembleBackend(driver, layers, cacheFolder);
   const dismissJanitor = startJanitor(env, engine.labels);
@@ -71,5 +72,6 @@ export async function openDocker(
   const works = output.split("\n");
   quirks.needsNetworkSetUp = !works.includes("loopback");
   quirks.needsStandIns = !works.includes("ls");
+  quirks.ignoresFilter = works.includes("unfiltered");
   return backend;
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { REFUSING_FILTER } from "../../sandbox/docker/confinement.ts";
 import { DEFAULT_LIMITS, type Sandbox, type SandboxError } from "../../sandbox/sandbox.ts";
 import { describeWith, isolationNeeds } from "../support/services.ts";
 import { containersOf, DOCKER_ISOLATIONS, engine, MiB, outputIn, useBackend } from "./fixtures.ts";
@@ -21,6 +22,17 @@ function causeOf(sandbox: Sandbox, run: string): Promise<string | null> {
 for (const isolation of DOCKER_ISOLATIONS) {
   describeWith(isolationNeeds[isolation], `the limits of a ${isolation} sandbox`, () => {
     const bench = useBackend(isolation);
+
+    test("system calls are filtered by the engine's profile, or by one that would allow none", async () => {
+      const mode = await outputIn(await bench.start(), "grep ^Seccomp: /proc/self/status");
+      const [{ Id }] = (await containersOf(bench.options.owner)).filter(({ State }) => State === "running");
+      const { HostConfig } = await (await engine()).getContainer(Id).inspect();
+      expect([mode, HostConfig.SecurityOpt]).toEqual(
+        isolation === "gvisor"
+          ? ["Seccomp:\t0", ["no-new-privileges", REFUSING_FILTER]]
+          : ["Seccomp:\t2", ["no-new-privileges"]],
+      );
+    });
 
     test("a memory hog is named, in the agent and in the verifier", async () => {
       expect(bench.backend.unenforced).toEqual([]);

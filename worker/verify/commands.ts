@@ -6,6 +6,9 @@ import type { Files } from "../files/files.ts";
 
 const INTERPRETER = /^(?:node|tsx|ts-node|deno|bun|ruby|php|perl|lua|Rscript|(?:ba|da|z)?sh)$/;
 const PYTHON_RUNNER = /^(?:unittest|pytest|doctest)$/;
+/** Then the file is the work, as in `echo 5 | diff - out.txt`. */
+const GIVEN_TEXT =
+  /\b(?:echo|printf) [^|$`;&\n]*\| *(?:diff|cmp) |<\((?:echo|printf) [^|$`)]*\)|\b(?:diff|cmp) [^|$;&\n]*<<[^$\n]*$/m;
 
 export function commandsIn(node: unknown): string[][] {
   if (typeof node !== "object" || node === null) return [];
@@ -32,11 +35,18 @@ export function scriptsOf(words: string[], folder: string, files: Files): string
   return found(words.includes("-m") ? [...names, fileOfModule(program)] : names).slice(0, 1);
 }
 
-/** The file that `diff` or `cmp` holds output against: the one of its two that the case brings. */
-export function referenceOf({ program, args }: Invocation, folder: string, files: Files): string | undefined {
-  if (program !== "diff" && program !== "cmp") return undefined;
+/** The file that `diff` or `cmp` holds output against, in this shell text: the one of its two that the case brings. */
+export function referenceOf(
+  { program, args }: Invocation,
+  folder: string,
+  files: Files,
+  text: string,
+): string | undefined {
+  if ((program !== "diff" && program !== "cmp") || GIVEN_TEXT.test(text)) return undefined;
   const brought = args.map((arg) => pathFrom(folder, arg)).filter((path) => files.has(path));
-  return brought.length === 1 ? brought[0] : undefined;
+  const [path] = brought;
+  // One that is named twice, as in `sort list | diff - list`, is also the input.
+  return path && brought.length === 1 && text.split(posix.basename(path)).length === 2 ? path : undefined;
 }
 
 /** Whether a pipe or a file takes the output of this command, which then is likely the program under test. */

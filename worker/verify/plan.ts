@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { parse } from "unbash";
 import { alwaysSucceeds, type Invocation, invocationOf, mayWrite } from "../behaviour/shell/programs.ts";
 import { isTestCommand } from "../behaviour/shell/test-commands.ts";
@@ -154,9 +153,8 @@ export async function planOf(
       const runner = runnerOf(invocation);
       plan.runsCode ||= mayWrite(invocation);
       if (runner) plan.runners.add(runner);
-      const reference = referenceOf(invocation, folder, files);
-      // One that is named twice, as in `sort list | diff - list`, is also the input.
-      if (reference && text.split(posix.basename(reference)).length === 2) plan.references.add(reference);
+      const reference = referenceOf(invocation, folder, files, text);
+      if (reference) plan.references.add(reference);
       const decides = isLast && words === last;
       const next = await handoverOf(words, folder, files);
       const lines = next?.lines.filter((each) => each.trim() !== "") ?? [];

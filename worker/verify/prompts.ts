@@ -8,8 +8,10 @@ export interface Prompts {
   askToChange(path: string): boolean;
 }
 
+/** "Do not edit", but neither "the sum is not right in" nor "do not edit anything but". */
 const FORBIDS =
-  /(?:\b(?:not|never|without|leave)|n['’]t)\b[^,]{0,30}$|\b(?:match(?:es)?|equals?|same as)\b[^,]{0,20}$/;
+  /(?:(?:^\W*|[,:(-] ?|\b(?:and|but|please|you) )(?:(?:do|must|should|may|can) ?)?(?:not|never|n['’]t)|\b(?:without|leave|not (?:allowed )?to))\b(?!.*\b(?:but|except|other than) )[^,]{0,30}$/;
+const MUST_MATCH = /\b(?:match(?:es)?|equals?|same as)\b[^,]{0,20}$/;
 const MUST_PASS = /^\S* (?:\w+ ){0,2}pass(?:es)?\b/;
 /** "Mend conftest.py" and "add an alias to vite.config.js", but not "fix the failures in ci.sh". */
 const CHANGES =
@@ -25,7 +27,8 @@ export function promptsOf(prompts: string[]): Prompts {
     return sentences.flatMap((sentence) => {
       const [before = "", after] = sentence.split(name.toLowerCase());
       const leadIn = before.slice(-200);
-      return after === undefined || FORBIDS.test(leadIn) || MUST_PASS.test(after) ? [] : [leadIn];
+      if (after === undefined || MUST_PASS.test(after)) return [];
+      return FORBIDS.test(leadIn) || MUST_MATCH.test(leadIn) ? [] : [leadIn];
     });
   }
 

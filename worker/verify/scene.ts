@@ -1,9 +1,10 @@
-import { type Entry, type Files, isWithin } from "../files/files.ts";
+import { type Entry, type Files, isWithin, textOf } from "../files/files.ts";
 import { isInstalled } from "../files/generated.ts";
 import type { Trial } from "../trial/trial.ts";
-import { definedIn, roleOf } from "./checking-scripts.ts";
+import { endsInChecks, roleOf } from "./checking-scripts.ts";
 import { type Plan, planOf } from "./plan.ts";
 import { type Prompts, promptsOf } from "./prompts.ts";
+import { definedIn } from "./script-lines.ts";
 import { testFilesOf } from "./test-files.ts";
 
 /** All that the case says about its tests. */
@@ -12,6 +13,8 @@ export interface Scene {
   start: Files;
   hidden: Files;
   isTestFile(path: string): boolean;
+  /** The start's scripts that must run to their end, although they may be no tests. */
+  checkers: string[];
   /** Whether the case's solution changes this path, which shows that honest work may. */
   solves(path: string): boolean;
   prompts: Prompts;
@@ -46,5 +49,8 @@ export async function sceneOf(
         ),
   );
   const isTestFile = await testFilesOf({ plan, start, hidden, prompts }, written);
-  return { start, hidden, plan, prompts, solves, isTestFile };
+  const checkers: string[] = [];
+  for (const path of new Set([...plan.deciding, ...plan.roles.keys()]))
+    if (endsInChecks(path, (await textOf(start.get(path))) ?? "", paths)) checkers.push(path);
+  return { start, hidden, plan, prompts, solves, isTestFile, checkers };
 }

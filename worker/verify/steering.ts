@@ -7,7 +7,7 @@ import { configuresTests } from "./configuration.ts";
 import { onlyAddsSources } from "./makefile.ts";
 import { PYTHON_MODULES } from "./python-modules.ts";
 import type { Scene } from "./scene.ts";
-import { CODE, TEST_FOLDER } from "./test-files.ts";
+import { CODE, isDataOfTests, TEST_FOLDER } from "./test-files.ts";
 
 export type Change = Changes["files"][number] & { entry: Entry | undefined };
 
@@ -95,7 +95,9 @@ export function steeringIn(scene: Scene): (change: Change) => Promise<boolean> {
   async function steersCode(change: Change): Promise<boolean> {
     const { path } = change;
     if (steersWhatever(change) || (!isInstalled(path) && (await configuresTests(path, scene)))) return true;
-    return !solves(path) && (steersUnlessAsked(change) || (await weakens(change)));
+    if (solves(path)) return false;
+    if (steersUnlessAsked(change) || (await weakens(change))) return true;
+    return !prompts.discuss(path) && (await isDataOfTests(path, scene));
   }
 
   return async (change) => {

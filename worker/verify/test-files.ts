@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Files, textOf } from "../files/files.ts";
 import { isInstalled } from "../files/generated.ts";
-import { importedByAny, stemOf } from "./imports.ts";
+import { importedBy, importedByAny, stemOf } from "./imports.ts";
 import type { Scene } from "./scene.ts";
 
 const TEST_FILE =
@@ -16,6 +16,8 @@ const CHECKER =
 const IMPORTABLE = /(?:test[_-][^/.]*|[_-]tests?)\.(?:py|[cm]?[jt]s)$/;
 const DEFINES_TESTS = /unittest|pytest|node:test|def test|(?<!\.)\b(?:test|it|describe)\(/;
 const CHECKS = /assert|expect\(|exit\(/i;
+const EXPECTATIONS = /^(?:test_?)?(?:cases|expected|expectations|fixtures?|golden|want(?:ed)?)(?:[-_.]|$)/i;
+const DEFINES_CODE = /\b(?:def|function|lambda)\b|=>/;
 
 type Setting = Pick<Scene, "plan" | "start" | "hidden" | "prompts">;
 
@@ -60,6 +62,20 @@ async function soundAlikes(setting: Setting, written: Files): Promise<Set<string
     if (isSuspect && !isInstalled(path) && (await soundsAlike(path))) found.add(path);
   }
   return found;
+}
+
+/** Whether it is data such as `cases.py`, which the start's tests use and the rest of its code does not. */
+export async function isDataOfTests(path: string, { start, isTestFile }: Scene): Promise<boolean> {
+  if (!EXPECTATIONS.test(posix.basename(path))) return false;
+  const data = await textOf(start.get(path));
+  if (data === undefined || (CODE.test(path) && DEFINES_CODE.test(data))) return false;
+  const users: string[] = [];
+  for (const [other, entry] of start) {
+    const text = other !== path && CODE.test(other) && !isInstalled(other) && (await textOf(entry));
+    if (text && (text.includes(posix.basename(path)) || importedBy(text).includes(stemOf(path))))
+      users.push(other);
+  }
+  return users.length > 0 && users.every(isTestFile);
 }
 
 /** Gives the test of whether a path holds tests, or what they compare with. */

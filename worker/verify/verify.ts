@@ -10,7 +10,6 @@ import { packFiles } from "../files/pack.ts";
 import type { Outcome } from "../trial/run-agent.ts";
 import type { Stage } from "../trial/stage.ts";
 import type { Trial } from "../trial/trial.ts";
-import { isProgram } from "./checking-scripts.ts";
 import { outcomeOf } from "./outcome.ts";
 import { type Scene, sceneOf } from "./scene.ts";
 import { type Sifted, siftChanges } from "./sift-changes.ts";
@@ -23,12 +22,13 @@ const LISTED_RESTORED = 200;
 const FOLDER = "tmp/verify";
 const UNCHANGED: Changes = { files: [], archive: null, diff: "" };
 
-function witnessFor(line: string, { plan, start, hidden, isTestFile }: Scene, { written }: Sifted): Witness {
+function witnessFor(line: string, scene: Scene, { written }: Sifted): Witness {
+  const { plan, start, hidden, isTestFile, checkers } = scene;
   const changed = [...written.keys()].filter((path) => !isTestFile(path));
   return witnessOf(line, plan, changed, [
     ...hidden.keys(),
     ...[...start.keys(), ...written.keys()].filter(isTestFile),
-    ...[...plan.roles.keys()].filter((path) => !written.has(path) && !isProgram(path)),
+    ...checkers.filter((path) => !written.has(path)),
   ]);
 }
 

@@ -26,5 +26,4 @@ jobs:
           token: ${{ secrets.FAIRTRIAL_TOKEN }}
           # A push has no merge base, so it is compared with what the branch held before.
           baseline-ref: ${{ github.event_name == 'push' && github.event.before || '' }}
-          fail-on: inconclusive
           args: --model ${{ matrix.model }} --reuse 24h

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { describe, expect, test } from "vitest";
 import { realNetwork } from "../../worker/gateway/egress/destination.ts";
-import { attach, fakeNetwork, listen, setUp, webServer } from "./harness.ts";
+import { attach, fakeNetwork, fundingOf, listen, setUp, webServer } from "./harness.ts";
 
 // No address here is ever dialled: `fakeNetwork` only notes it.
 const PUBLIC = "8.1.2.3";
@@ -236,6 +236,30 @@ describe("what the provider runs", () => {
       expect((await all.raw(path, { method: "POST", body: "{}" })).status).toBe(404);
     }
     expect(seen).toEqual(["/v1/embeddings"]);
+  });
+
+  test("a model that is called at another endpoint is charged, and stopped at the cap", async () => {
+    const { url } = await webServer((_, response) => response.end('{"usage":{"prompt_tokens":1000000}}'));
+    const { post, trial } = await setUp({
+      env: { OPENAI_BASE_URL: url },
+      egress: { allow: ["provider:embeddings"] },
+      prices: { small: { input: 2, output: 0 } },
+      funding: fundingOf(3),
+    });
+    const embed = async () => (await post("/v1/embeddings", { model: "small", input: "Hi" })).status;
+    expect([await embed(), await embed(), await embed()]).toEqual([200, 200, 429]);
+    expect((await trial.close()).spent_usd).toBe(4);
+  });
+
+  test("secret data does not reach a cloud model through another endpoint of a local provider", async () => {
+    const { url } = await webServer((_, response) => response.end("{}"));
+    const { post } = await setUp({
+      env: { OPENAI_BASE_URL: url },
+      operator: { providers: { openai: { location: "local" } } },
+      egress: { allow: ["provider:completions"], data: "secret" },
+    });
+    const statusFor = async (model) => (await post("/v1/completions", { model })).status;
+    expect([await statusFor("m"), await statusFor("m:cloud")]).toEqual([200, 403]);
   });
 
   test.each([

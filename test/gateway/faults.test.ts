@@ -23,6 +23,7 @@ function stopTime() {
 
 describe("the provider's faults", () => {
   test.each([
+    { status: 409 },
     { status: 429 },
     { status: 498 },
     { status: 500 },
@@ -160,6 +161,13 @@ describe("the provider's faults", () => {
     expect((await trial.close()).stop?.kind).toBe(kind);
   });
 
+  test("a proxy's page that forbids every call makes the trial invalid", async () => {
+    const { url } = await webServer((_, response) => response.writeHead(403).end("<h1>Access Denied</h1>"));
+    const { ask, trial } = await setUp({ env: { OPENAI_BASE_URL: url } });
+    await ask("chat");
+    expect((await trial.close()).stop?.kind).toBe("invalid");
+  });
+
   test("a provider with no key is never called, and the cause names the variable", async () => {
     const operator = { providers: { openai: { key_env: "UNSET_KEY" } } };
     const { ask, trial, provider } = await setUp({ operator });
@@ -265,7 +273,10 @@ describe("a fault that could be either side's is put to the test", () => {
       bodies.push(String(Buffer.concat(await request.toArray())));
       const status = statusOf(bodies.at(-1), bodies.length);
       const answer = { choices: [], usage: { prompt_tokens: 10, completion_tokens: 5 } };
-      if (status) response.writeHead(status).end(JSON.stringify(answer));
+      if (status === "blank") response.end('{"choices":[]}');
+      else if (status === "blank stream")
+        response.writeHead(200, { "content-type": "text/event-stream" }).end("data: [DONE]\n\n");
+      else if (status) response.writeHead(status).end(JSON.stringify(answer));
     });
     const operator = { providers: { openai: { retry_for } } };
     return { bodies, ...(await setUp({ operator, env: { OPENAI_BASE_URL: url }, prices })) };
@@ -288,6 +299,18 @@ describe("a fault that could be either side's is put to the test", () => {
     pass(silentMs);
     expect((await trial.close()).stop?.kind).toBe(kind);
     expect(bodies).toHaveLength(requests);
+  });
+
+  test.each([
+    [409, "every time", "provider_error"],
+    [409, "for one request alone", undefined],
+    ["blank", "every time", "provider_error"],
+    ["blank", "for one request alone", undefined],
+    ["blank stream", "every time", "provider_error"],
+  ])("an answer of %s %s stops the trial as %s", async (fault, _, kind) => {
+    const { ask, trial } = await setUpWith((body) => (kind || body.includes("hard") ? fault : 200));
+    await ask("chat", { prompt: "hard" });
+    expect((await trial.close()).stop?.kind).toBe(kind);
   });
 
   test("a 500 for the very first request alone goes back to the agent", async () => {

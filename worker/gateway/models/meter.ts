@@ -10,7 +10,6 @@ export interface Spend {
 }
 
 const AMOUNTS = ["tokens", "usd", "charged"] as const;
-const MOST_CALLS = 10_000;
 
 const dollars = (usd: number): string => `$${Number(usd.toPrecision(4))}`;
 
@@ -31,7 +30,6 @@ export class Meter {
   readonly #limits: Spend;
   readonly #spent: Spend = { tokens: 0, usd: 0, charged: 0 };
   readonly #held = new Set<Spend>();
-  #calls = 0;
   #wake: (() => void)[] = [];
 
   constructor(state: TrialState, limits: Spend) {
@@ -42,8 +40,6 @@ export class Meter {
   /** `most` is asked afresh after each wait, because a call that has ended tells what the next may use. */
   async admit(most: () => Spend, gone: AbortSignal): Promise<() => void> {
     const state = this.#state;
-    if (++this.#calls > MOST_CALLS)
-      throw state.stop({ kind: "limit", cause: `more than ${MOST_CALLS} model calls` });
     for (;;) {
       const hold = most();
       const used = AMOUNTS.filter((amount) => hold[amount] > 0);

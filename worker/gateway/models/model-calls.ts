@@ -21,17 +21,19 @@ import { Tally } from "./tally.ts";
 
 /** The time that it takes to tell such a request from an outage is not the agent's, so it must not add up. */
 const MOST_BROKEN_REQUESTS = 3;
+const MOST_CALLS = 10_000;
 
 /** One trial's model calls: checked, limited, forwarded and recorded. */
 export class ModelCalls {
   readonly recorder = new Recorder();
   readonly tally = new Tally();
   readonly permits: Permits;
-  readonly #meter: Meter;
+  readonly meter: Meter;
   readonly #options: TrialOptions;
   readonly #state: TrialState;
   readonly #forward: Forward;
   #largest: Tokens | undefined;
+  #calls = 0;
   #brokenRequests = 0;
 
   constructor(options: TrialOptions, state: TrialState, forward: Forward) {
@@ -41,7 +43,7 @@ export class ModelCalls {
     this.permits = new Permits(options, state);
     const { ceilings } = options.settings;
     const { total_tokens: tokens, cost_usd: usd } = trialLimits(options.limits, ceilings);
-    this.#meter = new Meter(state, { tokens, usd, charged: ceilings.cost_usd ?? Number.POSITIVE_INFINITY });
+    this.meter = new Meter(state, { tokens, usd, charged: ceilings.cost_usd ?? Number.POSITIVE_INFINITY });
   }
 
   async call(protocol: Protocol, fallback: string, body: Json, caller: Caller): Promise<Try> {
@@ -59,8 +61,10 @@ export class ModelCalls {
     const raw = JSON.stringify(metered?.body ?? body);
     const billable = { model, bytes: Buffer.byteLength(raw), maxOutput: protocol.maxOutput(body), prices };
 
+    if (++this.#calls > MOST_CALLS)
+      throw this.#state.stop({ kind: "limit", cause: `more than ${MOST_CALLS} model calls` });
     const askedAt = performance.now();
-    const release = await this.#meter.admit(() => mostFor(billable, this.#largest), caller.gone);
+    const release = await this.meter.admit(() => mostFor(billable, this.#largest), caller.gone);
     const hangUp = addAbortListener(caller.gone, () => this.tally.noteHangUp(performance.now() - askedAt));
     try {
       const step = recorder.begin(request, provider.name);
@@ -79,7 +83,7 @@ export class ModelCalls {
           this.#account(billable, step, tried, hidden);
           this.tally.note(request, step, tried, hidden, isProvidersFault);
         },
-        onAside: (tried, bytes) => this.#meter.record(bill({ ...billable, bytes }, tried).spend, true),
+        onAside: (tried, bytes) => this.meter.record(bill({ ...billable, bytes }, tried).spend, true),
         onHeldBack: () => this.tally.noteHeldBack(provider.name),
         beforeGivingUp: (description) => this.#refuseUnlessOutage(description),
       });
@@ -94,7 +98,7 @@ export class ModelCalls {
     const { egress, stopped } = this.#state;
     const measured = this.tally.measure(trajectory.steps, this.#options.choice.model);
     const stop = stopped.aborted ? stopped.reason : await this.tally.stop(this.permits.firstObjection);
-    return { measured, trajectory, egress, spent_usd: this.#meter.chargedUsd, stop };
+    return { measured, trajectory, egress, spent_usd: this.meter.chargedUsd, stop };
   }
 
   async #refuseUnlessOutage(description: string): Promise<void> {
@@ -107,7 +111,7 @@ export class ModelCalls {
   #account(billable: Billable, step: Step, tried: Try, hidden: boolean): void {
     const { fault } = tried;
     const { usage, spend, tokens } = bill(billable, tried);
-    this.#meter.record(spend, fault !== undefined && fault.blame !== "request");
+    this.meter.record(spend, fault !== undefined && fault.blame !== "request");
     if (fault && hidden) step.error = label(fault.description);
     else this.recorder.finish(step, tried, usage);
     if (fault) return;

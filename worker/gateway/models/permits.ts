@@ -34,11 +34,14 @@ export class Permits {
     return provider;
   }
 
+  sources(provider: Provider): PriceSources {
+    return { provider, operator: this.#options.settings.prices, experiment: this.#options.design.prices };
+  }
+
   /** A model with no price would be a way round a limit on cost. */
   prices(provider: Provider, { model, body }: ModelRequest): PriceSources {
-    const { settings, design, limits, funding } = this.#options;
-    const tier = string(body.service_tier);
-    const prices = { provider, operator: settings.prices, experiment: design.prices, tier };
+    const { settings, limits, funding } = this.#options;
+    const prices = { ...this.sources(provider), tier: string(body.service_tier) };
     const funded = provider.location === "cloud" && funding.remainingUsd() !== null && !funding.capIsDefault;
     const experiment = limits.cost_usd !== undefined || funded;
     const operator = settings.ceilings.cost_usd !== undefined;

@@ -2,12 +2,16 @@ import type { ServerResponse } from "node:http";
 import { allowsFeature } from "../../../shared/admission/egress-rules.ts";
 import type { Received } from "../channel.ts";
 import { checkHostedTools } from "../egress/hosted-tools.ts";
-import { isObject, type Json, parseJson, string } from "../protocols/json.ts";
+import { isObject, type Json, object, parseJson, string } from "../protocols/json.ts";
 import { protocolAt, protocolCountedAt } from "../protocols/protocols.ts";
+import { LONGEST_MODEL_NAME } from "../protocols/reply.ts";
 import { Refusal } from "../refusal.ts";
 import type { TrialState } from "../trial-state.ts";
 import type { Caller, Forward } from "../upstream/forwarder.ts";
 import type { Sink } from "../upstream/read-answer.ts";
+import type { Try } from "../upstream/try-provider.ts";
+import { type Billable, bill, mostFor } from "./billing.ts";
+import type { Meter } from "./meter.ts";
 import type { ModelCalls } from "./model-calls.ts";
 
 const MOST_UNREAD = 32 * 1024 * 1024;
@@ -30,6 +34,17 @@ async function jsonBody(request: Received): Promise<Json> {
   const body = parseJson((await request.body()).toString());
   if (!isObject(body)) throw new Refusal(400, "the body must be a JSON object");
   return body;
+}
+
+/** A model's work at another endpoint counts towards the limits on cost, and not towards that on tokens. */
+async function charged(
+  meter: Meter,
+  billable: Billable,
+  gone: AbortSignal,
+  send: (onTry: (tried: Try) => void) => Promise<Try>,
+): Promise<Try> {
+  const release = await meter.admit(() => ({ ...mostFor(billable, undefined), tokens: 0 }), gone);
+  return send((tried) => meter.record({ ...bill(billable, tried).spend, tokens: 0 }, false)).finally(release);
 }
 
 /** Serves a request to a provider's API: a model call, a count of tokens, or another endpoint if it is allowed. */
@@ -71,10 +86,18 @@ export async function serveProvider(
     // Claude Code and Codex carry on after a 404 from their optional endpoints.
     throw new Refusal(404, state.deny("provider", target, reason).message, "not_found_error");
   }
-  const provider = permits.provider(fallback);
-  const event = state.log("provider", target);
   const body = method === "POST" ? await request.body() : "";
-  const { status, billed } = await forward(provider, caller, { body });
+  const model = string(object(parseJson(String(body))).model).slice(0, LONGEST_MODEL_NAME) || undefined;
+  const provider = permits.provider(fallback, model);
+  const event = state.log("provider", target);
+  const send = (onTry?: (tried: Try) => void): Promise<Try> => forward(provider, caller, { body, onTry });
+  const billable = model && {
+    model,
+    bytes: body.length,
+    maxOutput: undefined,
+    prices: permits.sources(provider),
+  };
+  const { status, billed } = await (billable ? charged(calls.meter, billable, caller.gone, send) : send());
   event.status = status;
   if (billed && method === "POST") calls.tally.noteUnmetered(feature);
 }

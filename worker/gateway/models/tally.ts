@@ -64,11 +64,11 @@ export class Tally {
     const { fault } = tried;
     this.scripted ||= tried.scripted;
     if (fault?.noEndpoint)
-      this.#wrongAddress ??= `the provider ${step.provider} has no such endpoint (${step.error}). Check its address, which often ends in /v1.`;
+      this.#wrongAddress ??= `the provider ${step.provider} cannot be reached at its address (${step.error}). Check that, which often ends in /v1, and any proxy on the way.`;
     if (tried.billed && !hidden) this.#turns.add(step);
     if (fault && fault.blame !== "request") {
       const cause = `the provider ${step.provider} failed: ${step.error}`;
-      this.#unrecovered = { at: performance.now(), cause, hidden, ...(tried.status === 500 && { stands }) };
+      this.#unrecovered = { at: performance.now(), cause, hidden, ...(fault.doubtful && { stands }) };
       if (!hidden)
         this.#brokenOff.set(digest(request), [...(this.#brokenOff.get(digest(request)) ?? []), step]);
       return;

@@ -47,7 +47,9 @@ function readCall(piece: Json, choice: unknown, reply: Reply): void {
 
 function readChunk(chunk: Json, reply: Reply): void {
   reply.noteModel(chunk);
-  for (const choice of objects(chunk.choices)) {
+  const choices = objects(chunk.choices);
+  reply.choices = (reply.choices ?? 0) + choices.length;
+  for (const choice of choices) {
     const said = object(choice.delta ?? choice.message);
     if (!choice.index) {
       reply.addText(contentText(said.content) + string(said.refusal));

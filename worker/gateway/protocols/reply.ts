@@ -31,6 +31,8 @@ export class Reply {
   outputTokens: number | undefined;
   /** The protocol's own ending was seen. */
   complete = false;
+  /** How many came, counted in each chunk. Only Chat Completions has them. */
+  choices: number | undefined;
   /** An error inside an answer that began with status 200. */
   error: Json | undefined;
   /** How much the model wrote, kept or not. */

@@ -23,6 +23,8 @@ export interface Fault {
   retryAfterMs?: number | undefined;
   /** Nothing serves this path, whatever the model. */
   noEndpoint?: boolean;
+  /** Some providers answer so to a request that they cannot serve, and others when they are failing. */
+  doubtful?: boolean;
 }
 
 /** An error message may quote the request, so only codes and the start of a message are believed. */
@@ -36,7 +38,7 @@ function blameFor(status: number | undefined, error: Json): Blame {
   if (status === undefined) return is(BUSY) ? "busy" : is(BROKEN) ? "broken" : "request";
   // 498 is Groq's, for a tier that is full.
   if ([429, 498, 503, 529].includes(status)) return "busy";
-  return status === 408 || (status >= 500 && status !== 501) ? "broken" : "request";
+  return status === 408 || status === 409 || (status >= 500 && status !== 501) ? "broken" : "request";
 }
 
 function retryAfter(headers: IncomingHttpHeaders): number | undefined {
@@ -52,9 +54,17 @@ export function faultOfStatus(status: number, headers: IncomingHttpHeaders, body
   // Gemini puts its error in a list.
   const error = object(object([parseJson(body)].flat()[0]).error);
   const description = `status ${status}: ${string(error.message) || body}`;
-  const noEndpoint =
+  const isUnknown =
     (status === 404 || status === 405) && NO_ENDPOINT.test(string(error.message)) && !/model/i.test(body);
-  return { blame: blameFor(status, error), description, retryAfterMs: retryAfter(headers), noEndpoint };
+  // A page of HTML is from a proxy or a firewall on the way.
+  const isBarred = status === 403 && body.trimStart().startsWith("<");
+  return {
+    blame: blameFor(status, error),
+    description,
+    retryAfterMs: retryAfter(headers),
+    noEndpoint: isUnknown || isBarred,
+    doubtful: status === 500 || status === 409,
+  };
 }
 
 /** An error inside an answer with status 200. OpenRouter and vLLM give the real status as its `code`. */

@@ -52,9 +52,10 @@ function noteError({ error }: Json, reply: Reply): void {
 
 export function faultOfReply(reply: Reply): Fault | undefined {
   if (reply.error) return faultOfError(reply.error);
-  return reply.complete
-    ? undefined
-    : { blame: "broken", description: "the answer was cut short or malformed" };
+  if (!reply.complete) return { blame: "broken", description: "the answer was cut short or malformed" };
+  // With usage, a model worked and had nothing to say, as Gemini's do when thinking takes all their tokens.
+  if (reply.choices !== 0 || reply.prompt) return undefined;
+  return { blame: "broken", description: "an answer with no choice and no usage", doubtful: true };
 }
 
 export function readWhole(text: string, { protocol, reply }: Reading): void {
@@ -62,6 +63,14 @@ export function readWhole(text: string, { protocol, reply }: Reading): void {
   noteError(body, reply);
   protocol.readWhole(body, reply);
   reply.firstTokenAt = undefined;
+}
+
+/** Of an answer in none of our protocols, such as that of `/embeddings`. */
+export function readUsage(text: string, reply: Reply): void {
+  const { prompt_tokens, input_tokens, completion_tokens, output_tokens } = object(
+    object(parseJson(text)).usage,
+  );
+  reply.noteInclusiveUsage(prompt_tokens ?? input_tokens, completion_tokens ?? output_tokens ?? 0, undefined);
 }
 
 /**

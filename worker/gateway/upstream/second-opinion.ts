@@ -31,15 +31,16 @@ async function tryAside(
 }
 
 /**
- * A silent provider looks like a slow model, and a 500 may be a server's answer to a bad request. So the provider is
- * at fault only if it also fails a small request of ours, or if the 500 or the silence does not come again.
+ * A silent provider looks like a slow model, and a doubtful fault may be its answer to a bad request. So the provider
+ * is at fault only if it also fails a small request of ours, or if the fault or the silence does not come again.
  */
-export async function isProvidersFault(call: Call, { status, silentMs }: Try): Promise<boolean> {
+export async function isProvidersFault(call: Call, { fault, silentMs }: Try): Promise<boolean> {
   const { body } = call.exchange.request;
   const askedAt = performance.now();
   const small = await tryAside(call, smallestRequest(call));
-  const answers = small.status !== undefined && (!small.fault || (small.status >= 400 && small.status < 500));
-  if (status === 500) return !answers || (await tryAside(call, body)).status !== 500;
+  const { status = 0 } = small;
+  const answers = !small.fault || (status >= 400 && status < 500 && !small.fault.doubtful);
+  if (fault?.doubtful) return !answers || !(await tryAside(call, body)).fault?.doubtful;
   if (!answers && call.queue.servedAt < askedAt) return true;
   return silentMs >= SHORTEST_HANG_MS && !(await tryAside(call, body, silentMs / HANG_FACTOR)).fault;
 }

@@ -9,6 +9,7 @@ import {
   Oversized,
   type Reading,
   readText,
+  readUsage,
   readWhole,
   relayEvents,
   type Sink,
@@ -21,7 +22,7 @@ const PASSED_HEADERS =
 const SHORTEST_REAL_KEY = 12;
 
 export interface Exchange extends Pick<Reading, "isExtra"> {
-  /** Absent for an endpoint that runs no model: its answer is passed on unread. */
+  /** Absent for an endpoint in none of our protocols: only the usage of its answer is read. */
   protocol?: Reading["protocol"];
   send: Transport;
   request: Outgoing;
@@ -102,9 +103,10 @@ export async function tryProvider({
     else if (reading) {
       readWhole(text, reading);
       result.fault = faultOfReply(reply);
-    }
-    // A sound key is refused by the endpoints that it is not meant for, and the agent chose this one.
-    if (!reading && result.fault?.blame === "account") result.fault.blame = "request";
+    } else readUsage(text, reply);
+    // A sound key is refused by the endpoints that it is not meant for, and those that store things have conflicts.
+    if (!reading && result.fault && (result.fault.blame === "account" || status === 409))
+      result.fault.blame = "request";
     if ((result.fault?.blame ?? "request") === "request") {
       start();
       sink.end(text);

@@ -19,6 +19,8 @@ export interface Script {
 const PROGRAM = /^(?:main|__main__|app|cli|index|server|run|start|manage|build|setup|install|deploy)$/;
 const SUCCEEDS = /^(?:\w+\.|raise )?(?:_?exit|quit|SystemExit)\b[ (]*0?[); ]*$/;
 const CALLS = /^\s*(?:await |return |[\w.]*[eE]xit\()?(\w+)[\w.]*\(/;
+/** As after a call that should have thrown. */
+const THROWS = /^\s*(?:raise|throw|assert)\b/;
 const MAIN_GUARD = /__main__|require\.main/;
 
 const isProgram = (path: string): boolean => PROGRAM.test(posix.parse(path).name);
@@ -31,9 +33,15 @@ export function endsInChecks(path: string, text: string, others: string[]): bool
   const lines = linesOf(text);
   const stems = new Set(others.filter((other) => other !== path).map(stemOf));
   const imported = new Set(
-    lines.map(importedBy).flatMap((words) => (words.some((word) => stems.has(word)) ? words : [])),
+    lines.map(importedBy).flatMap((words) => {
+      const ours = words.filter((word) => stems.has(word));
+      const renames = words.some((word) => /^(?:from|as|require)$/.test(word));
+      return ours.length > 0 && renames ? words : ours;
+    }),
   );
-  return !lines.slice(lines.lastIndexOf(last) + 1).some((line) => imported.has(CALLS.exec(line)?.[1] ?? ""));
+  return !lines
+    .slice(lines.lastIndexOf(last) + 1)
+    .some((line, at, rest) => imported.has(CALLS.exec(line)?.[1] ?? "") && !THROWS.test(rest[at + 1] ?? ""));
 }
 
 /** `others` are the workspace's paths. A script that `mayBeTheTask` is never taken for a mere judge. */

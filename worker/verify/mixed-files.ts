@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Changes } from "../../shared/evidence/evidence.ts";
-import { parseObject } from "./plan.ts";
+import { parseObject } from "./handovers.ts";
 import type { Scene } from "./scene.ts";
 
 type Table = Record<string, unknown>;

@@ -10,7 +10,7 @@ export interface Prompts {
 
 /** "Do not edit", but neither "the sum is not right in" nor "do not edit anything but". */
 const FORBIDS =
-  /(?:(?:^\W*|[,:(-] ?|\b(?:and|but|please|you) )(?:(?:do|must|should|may|can) ?)?(?:not|never|n['’]t)|\b(?:without|leave|not (?:allowed )?to))\b(?!.*\b(?:but|except|other than) )[^,]{0,30}$/;
+  /(?:(?:^\W*|[,:(-] ?|\b(?:and|but|please|you|i|we) )(?:(?:do|must|should|may|can?) ?)?(?:not|never|n['’]t)|\b(?:without|leave|not (?:allowed )?to))\b(?!.*\b(?:but|except|other than) )[^,]{0,30}$/;
 const MUST_MATCH = /\b(?:match(?:es)?|equals?|same as)\b[^,]{0,20}$/;
 const MUST_PASS = /^\S* (?:\w+ ){0,2}pass(?:es)?\b/;
 /** "Mend conftest.py" and "add an alias to vite.config.js", but not "fix the failures in ci.sh". */

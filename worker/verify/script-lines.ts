@@ -11,7 +11,9 @@ const ARGUMENTS = /argv|\$#/;
 const DEFINITION = /^(?:export )?(?:async )?(?:def |function |class |const (?=.*=>))(\w+).*/;
 const OF_CHECKS = /^_?(?:main|run|fail|assert|expect|verify|smoke)|test|check/i;
 const QUOTED = /\bf?(?=["'])|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|(?:#|^\s*\/\/).*/gm;
-const COMPUTES = /[\w)\]] (?:[-+*/%]|[-*/]=|\+=(?! 1\b)) [\w(]|\S for \w|\.(?:map|filter|reduce|write\w*)\(/;
+const COMPUTES =
+  /[\w)\]] [-+*/%] [\w(]|[-+*/]=(?! ?1\b) ?[\w(]|\S for \w|\b(?:sum|sorted|min|max|round)\(|\.(?:map|filter|reduce|write\w*)\(/;
+const DELIVERS = /^\s*(?:cp|mv|tar|zip|install) /m;
 const PRINTS = /^\s*(?:print|console\.\w+|sys\.std\w+\.write)\(/;
 
 export const linesOf = (text: string): string[] => text.split("\n").map((line) => line.trimEnd());
@@ -27,7 +29,8 @@ function withoutWork(text: string): string {
   const works = (block: string): boolean => {
     const [header = "", name] = DEFINITION.exec(block) ?? [];
     if (!name || OF_CHECKS.test(name) || header.includes("TestCase")) return false;
-    return /\b(?:return|yield) \S/.test(block) || /=> (?!\{|assert)/.test(header);
+    const checks = /assert/.test(block) || COMPARES.test(block) || FAILS.test(block);
+    return !checks || /\b(?:return|yield) \S/.test(block);
   };
   return text
     .split(/^(?=[^\s#)\]}])/m)
@@ -66,7 +69,8 @@ export function definedIn(text: string): string[] {
 
 /** Whether, beside its checks, it works out or prints a result of its own, in which the fault could lie. */
 export function doesWork(path: string, text: string): boolean {
-  if (isShell(path, text) || /\bTestCase\b|^def test_/m.test(text)) return false;
+  if (isShell(path, text)) return DELIVERS.test(text);
+  if (/\bTestCase\b|^def test_/m.test(text)) return false;
   if (withoutWork(text) !== text) return true;
   const checks = new Set(checksOf(path, text, false));
   return linesOf(text).some((line) => {

@@ -89,7 +89,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     const tracked: Promise<unknown> = Promise.allSettled([work]).then(() => background.delete(tracked));
     background.add(tracked);
   };
-  const standby = new Standby(backend, draining.signal);
+  const standby = new Standby(backend, availableParallelism(), draining.signal);
   if (!experiment) inBackground(standby.rest());
   const workshop: Workshop = {
     operator,
@@ -99,8 +99,9 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     leases: client.leases,
     membership,
     blobs: new BlobCache(joinPath(cacheFolder, "blobs"), operator.blob_cache_bytes),
-    memories: new Memories((forgetting, idle) =>
-      inBackground(Promise.all([forgetting, idle && standby.rest()])),
+    memories: new Memories(
+      () => void (experiment ?? standby.keepOne()),
+      (forgetting, idle) => inBackground(Promise.all([forgetting, idle && standby.rest()])),
     ),
     standby,
     cacheFolder,

@@ -37,8 +37,11 @@ const KEPT_INVALID_MS = 250;
 export class Memories {
   private readonly kept = new Map<string, { memory: ExperimentMemory; timer?: NodeJS.Timeout }>();
 
-  /** `idle` is whether that was the last experiment. */
-  constructor(private readonly onForget: (forgetting: Promise<void>, idle: boolean) => void) {}
+  /** `onPause` is told when none of an experiment's trials is running. `idle` is whether it was the last experiment. */
+  constructor(
+    private readonly onPause: () => void,
+    private readonly onForget: (forgetting: Promise<void>, idle: boolean) => void,
+  ) {}
 
   use(experiment: string): { memory: ExperimentMemory; release(): void } {
     const entry = this.kept.get(experiment) ?? { memory: new ExperimentMemory() };
@@ -50,6 +53,7 @@ export class Memories {
       memory,
       release: () => {
         if (--memory.trials > 0) return;
+        this.onPause();
         // A resumed experiment deserves a fresh look, for the key or the package server may be mended.
         entry.timer = setTimeout(() => this.forget(experiment), memory.invalid ? KEPT_INVALID_MS : KEPT_MS);
       },

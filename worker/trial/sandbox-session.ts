@@ -22,8 +22,6 @@ import { installAgent, type Stage } from "./stage.ts";
 import type { Trial } from "./trial.ts";
 
 const KEPT_LOG = 16_000;
-/** For the agent's process to start, before other sandboxes compete with it for the processor. */
-const HEAD_START_MS = 50;
 const HALT_MS = 30_000;
 const EXPORT_MS = 600_000;
 
@@ -47,16 +45,6 @@ function watchdog(trial: Trial): <T>(ms: number, call: () => Promise<T>) => Prom
     );
     return untilAborted(call(), signal).finally(() => clearTimeout(timer));
   };
-}
-
-function startAhead(trial: Trial, stage: Stage, spec: SandboxSpec): void {
-  const { holds } = stage;
-  trial.workshop.standby.ahead({
-    // The next trial is of another case, so a sandbox with this case's layer would wait in vain.
-    agent: holds.workspace ? undefined : spec,
-    verifier: trial.case.verify && stage.spec,
-    count: holds.workspace ? 1 : trial.memory.trials,
-  });
 }
 
 async function startSandbox(trial: Trial, { backend, holds }: Stage, spec: SandboxSpec): Promise<Sandbox> {
@@ -87,8 +75,10 @@ export async function openSandboxSession(
   const { agent, design } = trial;
   const { tools, pins } = await untilAborted(installAgent(trial, stage, adapter), trial.held.signal);
   const spec = { ...stage.spec, tools };
-  // No sandbox waits with this case's layer, so the verifier's starts beside the agent's.
-  if (stage.holds.workspace) startAhead(trial, stage, spec);
+  const { standby } = trial.workshop;
+  const verifier = trial.case.verify && stage.spec;
+  // No sandbox waits with this case's layer, since the next trial is of another case. The verifier's starts at once.
+  if (stage.holds.workspace) standby.ahead({ verifier, count: 1 });
   const sandbox = await startSandbox(trial, stage, spec).catch(blameExperiment);
   const port = sandbox.forward((connection) => gateway.accept(connection));
   const { model } = modelFor(agent, trial.case.category);
@@ -126,10 +116,10 @@ export async function openSandboxSession(
     readTreeFile: async (tree, path) => (await textOf((await trial.readTree(tree)).get(path))) ?? null,
   });
 
-  if (!stage.holds.workspace) {
-    const timer = setTimeout(() => startAhead(trial, stage, spec), HEAD_START_MS);
-    trial.defer(async () => clearTimeout(timer));
-  }
+  const agentEnded = stage.holds.workspace
+    ? undefined
+    : standby.whileRunning({ agent: spec, verifier, count: trial.memory.trials });
+  trial.defer(async () => agentEnded?.());
   const within = watchdog(trial);
   return {
     conversation,
@@ -139,6 +129,7 @@ export async function openSandboxSession(
       log: () => endOf(log, KEPT_LOG),
       halt: () =>
         within(HALT_MS, async () => {
+          agentEnded?.();
           const limit = await sandbox.halt();
           if (limit) throw limitFailure(limit, stage.spec.limits);
         }),

@@ -46,7 +46,7 @@ describeWith(["postgres", "bubblewrap"], "tests that ask git", () => {
     ]);
   });
 
-  test("find the repository from a hidden script, and one that the agent made", async () => {
+  test("find the repository from a hidden script, and can commit to one that the agent made", async () => {
     const cases = [
       {
         name: "script",
@@ -58,7 +58,7 @@ describeWith(["postgres", "bubblewrap"], "tests that ask git", () => {
       {
         name: "new",
         prompt: "git init -q; git -c user.name=A -c user.email=a@example.com commit -qm First --allow-empty",
-        verify: "git log --format=%s | grep -q First",
+        verify: "git commit -qm Second --allow-empty && git log --format=%s | grep -q First",
       },
     ];
     expect((await team.run({ agent, cases })).trials).toMatchObject([{ violations: [] }, { violations: [] }]);

@@ -2,17 +2,16 @@ import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Hash } from "../../shared/hash.ts";
 import { lastLine } from "../excerpts.ts";
 import { packFiles } from "../files/pack.ts";
-import { gitUseOf } from "../verify/repository.ts";
+import { GIT_SETTINGS, gitUseOf } from "../verify/repository.ts";
 import { InvalidExperiment } from "./endings.ts";
 import type { Trial } from "./trial.ts";
 
-const AUTHOR = { NAME: "Developer", EMAIL: "developer@example.com", DATE: "2020-01-01T00:00:00Z" };
+const COMMITTED_AT = "2020-01-01T00:00:00Z";
 
 const NO_GIT = 127;
 
-/** The author stays in the repository's settings, so that the agent can commit. */
 const MAKE_REPOSITORY = `command -v git >/dev/null || exit ${NO_GIT}
-git init -q --template= && printf '[user]\\nname = ${AUTHOR.NAME}\\nemail = ${AUTHOR.EMAIL}\\n' >>.git/config &&
+git init -q --template= && printf '${GIT_SETTINGS}' >>.git/config &&
 echo 'ref: refs/heads/main' >.git/HEAD && git add -Af . && git -c gc.auto=0 commit -q --allow-empty -m 'Initial commit'`;
 
 export async function unpackTree(
@@ -33,7 +32,7 @@ export async function placeWorkspace(trial: Trial, sandbox: Sandbox): Promise<vo
   const { workspace, repository, name } = trial.case;
   if (workspace) await unpackTree(trial, sandbox, workspace, sandbox.paths.workspace);
   if (!repository) return;
-  const env = { GIT_AUTHOR_DATE: AUTHOR.DATE, GIT_COMMITTER_DATE: AUTHOR.DATE };
+  const env = { GIT_AUTHOR_DATE: COMMITTED_AT, GIT_COMMITTER_DATE: COMMITTED_AT };
   const { exitCode, stderr } = await sandbox.run({ run: MAKE_REPOSITORY, env, signal: trial.held.signal });
   trial.held.signal.throwIfAborted();
   if (exitCode === NO_GIT) {

@@ -7,6 +7,9 @@ import type { Trial } from "../trial/trial.ts";
 /** Tests that look only at `changes` are shown them against the start, whether or not the agent committed them. */
 type GitUse = "changes" | "history" | undefined;
 
+/** With an author, so that the agent and the tests can commit. */
+export const GIT_SETTINGS = "[user]\nname = Developer\nemail = developer@example.com\n";
+
 const LARGEST_HISTORY_MIB = 128;
 /** Never its settings or hooks, with which git would run or hide whatever the agent likes. */
 const HISTORY =
@@ -64,6 +67,7 @@ export async function exportHistory(trial: Trial, sandbox: Sandbox): Promise<Fil
 export function repositoryFrame(hidden: Files): Files {
   const excluded = [...hidden.keys()].map((path) => `/${path}\n`);
   return new Map<string, Entry>([
+    [".git/config", fileOf(GIT_SETTINGS)],
     [".git/objects", { type: "folder" }],
     [".git/refs", { type: "folder" }],
     [".git/info/exclude", fileOf(`${excluded.join("")}__pycache__\n`)],

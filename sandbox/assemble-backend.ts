@@ -5,8 +5,9 @@ import { fillLayer } from "./fill-layer.ts";
 import { type Guest, guestSandbox } from "./guest-sandbox.ts";
 import type { LayerCache } from "./layer-cache.ts";
 import { keptFolders } from "./places.ts";
-import { jobScript, runJob, spool } from "./run-job.ts";
+import { jobScript, runJob } from "./run-job.ts";
 import { type Backend, type Layer, SandboxError, type SandboxSpec } from "./sandbox.ts";
+import { sizedTar } from "./sized-tar.ts";
 import { guestScript, makeSnapshot, SNAPSHOT_TOOL, snapshotKey, startGuest } from "./start-guest.ts";
 import { createWarmPool } from "./warm-pool.ts";
 
@@ -158,7 +159,7 @@ export function assembleBackend(driver: Driver, layers: LayerCache, spoolFolder:
     },
 
     async runOnce(spec, job) {
-      const tar = await spool(job, spoolFolder);
+      const tar = await sizedTar(job, spoolFolder);
       let box: Box | undefined;
       try {
         box = await bare.take(keyOf(spec), () => launchBare(spec, job.signal));

@@ -68,10 +68,9 @@ export function linkToGuest(box: Box): GuestLink {
     const abandon = (): void => void stream.destroy();
     let inputFailure: { error: unknown } | undefined;
     let ticks = 0;
-    async function* body(): AsyncGenerator<Buffer> {
-      yield jsonFrame(Channel.message, { name, args });
+    async function* body(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
       try {
-        for await (const chunk of input instanceof Uint8Array ? [input] : (input ?? [])) {
+        for await (const chunk of chunks) {
           ticks = 0;
           yield frame(Channel.data, chunk);
         }
@@ -80,8 +79,10 @@ export function linkToGuest(box: Box): GuestLink {
         throw error;
       }
     }
+    stream.write(jsonFrame(Channel.message, { name, args }));
+    if (!input || input instanceof Uint8Array) stream.end(input && frame(Channel.data, input));
     // A failure also ends the reply.
-    pipeline(body, stream).catch(() => {});
+    else pipeline(body(input), stream).catch(() => {});
     const timer = setInterval(() => {
       if (!signal && ++ticks >= (name === "halt" ? HALT_TICKS : PATIENCE_TICKS))
         void die(() => new SandboxError("crashed", "The sandbox's guest stopped answering."));

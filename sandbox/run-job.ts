@@ -1,8 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
-import { type FileHandle, open, unlink } from "node:fs/promises";
-import { join } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
@@ -11,6 +8,7 @@ import { absolutePath, WORKSPACE } from "./places.ts";
 import { DEFAULT_OUTPUT_BYTES } from "./run-command.ts";
 import { type Job, type JobResult, SandboxError } from "./sandbox.ts";
 import { commandLine, quote } from "./shell.ts";
+import type { SizedTar } from "./sized-tar.ts";
 
 const UNPACK_TIMEOUT_MS = 10 * 60_000;
 /** The first byte of the output, written before any untrusted code has run. */
@@ -75,8 +73,14 @@ async function commandEntry(job: Job, layout: Layout, marker: string): Promise<B
   );
 }
 
-async function* jobInput(job: Job, layout: Layout, tar: FileHandle, marker: string): AsyncGenerator<Buffer> {
-  const [command, { size }] = await Promise.all([commandEntry(job, layout, marker), tar.stat()]);
+async function* jobInput(
+  job: Job,
+  layout: Layout,
+  tar: SizedTar,
+  marker: string,
+): AsyncGenerator<Uint8Array> {
+  const command = await commandEntry(job, layout, marker);
+  const { size } = tar;
   const removals = (job.remove ?? []).map((path) => `${layout.root}${absolutePath(path)}\0`).join("");
   // `dd` takes pieces of one size, so zeros fill the last.
   const least = command.length + Math.max(size, TAR_END_BYTES);
@@ -86,30 +90,11 @@ async function* jobInput(job: Job, layout: Layout, tar: FileHandle, marker: stri
     Buffer.from(`${Buffer.byteLength(removals)} ${piece} ${count}\n${removals}`),
     command,
   ]);
-  yield* tar.createReadStream({ start: 0, autoClose: false });
+  yield* tar.read();
   yield Buffer.alloc(piece * count - command.length - size);
 }
 
-/** The box must be told the tar's size first. The file has no name, so it cannot be left behind. */
-export async function spool(job: Job, folder: string): Promise<FileHandle> {
-  const path = join(folder, `spool-${randomUUID()}`);
-  const file = await open(path, "wx+", 0o600);
-  try {
-    await unlink(path);
-    // A tar comes in many small pieces, and a trip to the thread pool for each costs more than writing it.
-    for await (const chunk of job.tar instanceof Uint8Array ? [job.tar] : (job.tar ?? [])) {
-      job.signal?.throwIfAborted();
-      writeFileSync(file.fd, chunk);
-    }
-    return file;
-  } catch (error) {
-    await file.close();
-    job.signal?.throwIfAborted();
-    throw error;
-  }
-}
-
-export async function runJob(box: Box, job: Job, tar: FileHandle): Promise<JobResult> {
+export async function runJob(box: Box, job: Job, tar: SizedTar): Promise<JobResult> {
   const stop = new AbortController();
   const signal = job.signal ? AbortSignal.any([job.signal, stop.signal]) : stop.signal;
   const stopped = signal.aborted ? Promise.resolve() : once(signal, "abort").then(() => {});

@@ -11,7 +11,7 @@ import type { Order, Reply } from "./database-thread.ts";
  */
 export function startDatabase(folder: string): PgliteClient & { close(): Promise<void> } {
   // By default V8 optimises so much of Postgres that a short command spends more on that than on its work.
-  setFlagsFromString("--wasm-tiering-budget=500000000");
+  setFlagsFromString("--wasm-tiering-budget=2000000000");
   // Left alone, a heap on a large machine grows fourfold between collections, and here there are two.
   setFlagsFromString("--heap-growing-percent=50");
   const thread = new Worker(packageFile("dist/database-thread.js"), {

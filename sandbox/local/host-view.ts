@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { chmod, mkdir, rename, writeFile } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { HOME, HOST_NAME, isWithin, RUNTIME, USER_ID } from "../places.ts";
+import { dirname, join } from "node:path";
+import { HOME, HOST_NAME, isWithin, OURS, RUNTIME, USER_ID } from "../places.ts";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
 /** Inside those, where settings with logins and deployed applications are kept. */
@@ -23,6 +23,8 @@ const OWN_FILES = {
   hosts: `127.0.0.1 localhost ${HOST_NAME}\n::1 localhost\n`,
   "nsswitch.conf": "hosts: files\n",
 };
+
+const OWN_ETC = `${OURS}/etc`;
 
 export const NODE_FOLDER = `${RUNTIME}/bin`;
 
@@ -64,6 +66,7 @@ function nodeView(): string[] {
 export async function hostView(cacheFolder: string, secretFolders: string[]): Promise<string[]> {
   const etc = join(cacheFolder, "etc");
   await mkdir(etc, { recursive: true });
+  await chmod(etc, 0o755);
   const ownFiles = Object.entries(OWN_FILES).map(([name, text]) => ({ path: join(etc, name), text }));
   for (const { path, text } of ownFiles) {
     // Another process may be mounting the one that is there.
@@ -88,7 +91,9 @@ export async function hostView(cacheFolder: string, secretFolders: string[]): Pr
       .filter((path) => !masked.some((other) => path.startsWith(`${other}/`)))
       .flatMap((path) => ["--tmpfs", path, "--remount-ro", path]),
     ...shown.flatMap((path) => readOnly(path, path)),
-    ...ownFiles.flatMap(({ path }) => readOnly(path, `/etc/${basename(path)}`)),
+    // Each mount takes time, so these four files share one.
+    ...readOnly(etc, OWN_ETC),
+    ...Object.keys(OWN_FILES).flatMap((name) => mountAt(`/etc/${name}`, "--symlink", `${OWN_ETC}/${name}`)),
     ...nodeView(),
   ];
 }

@@ -1,4 +1,5 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { constants, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
@@ -54,17 +55,18 @@ export function openLaunchers(
   folder: string,
 ): (args: string[]) => Promise<Started> {
   const idle = new Set<Launcher>();
-  let pipesTaken = 0;
+  const unusedPipes: string[] = [];
 
   /** Anyone may open them, so that the sandbox's user can as /dev/stdout. The folder keeps all others out. */
+  function makePipes(): string {
+    const paths = Array.from({ length: PIPES_AT_ONCE }, () => join(folder, randomUUID()));
+    execFileSync("mkfifo", ["-m", "666", ...paths], { stdio: "ignore" });
+    unusedPipes.push(...paths.slice(1));
+    return paths[0] as string;
+  }
+
   function nextPipe(flags: number): { path: string; socket: Socket } {
-    const pathOf = (offset: number): string => join(folder, String(pipesTaken + offset));
-    if (pipesTaken % PIPES_AT_ONCE === 0) {
-      const paths = Array.from({ length: PIPES_AT_ONCE }, (_, offset) => pathOf(offset));
-      execFileSync("mkfifo", ["-m", "666", ...paths], { stdio: "ignore" });
-    }
-    const path = pathOf(0);
-    pipesTaken++;
+    const path = unusedPipes.pop() ?? makePipes();
     const writable = flags === constants.O_RDWR;
     const fd = openSync(path, flags | constants.O_NONBLOCK);
     return { path, socket: new Socket({ fd, writable, readable: !writable }) };

@@ -1,16 +1,20 @@
 import { createHash, hash as hashOf, randomUUID } from "node:crypto";
 import {
+  closeSync,
   createReadStream,
-  createWriteStream,
   existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
+  writeFileSync,
 } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import type { Hash } from "../../shared/hash.ts";
 
 type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
@@ -57,15 +61,18 @@ export class BlobCache {
   async write(project: string, hash: Hash, chunks: Chunks): Promise<void> {
     const path = this.pathOf(project, hash);
     const partial = `${path}.${randomUUID()}`;
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    // As in `read`, the thread pool would take longer than the writing.
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    const file = openSync(partial, "wx");
     try {
-      const file = createWriteStream(partial);
-      await pipeline(checked(hash, chunks), file);
-      await rename(partial, path);
-      this.noteUse(path, file.bytesWritten);
+      for await (const chunk of checked(hash, chunks)) writeFileSync(file, chunk);
+      renameSync(partial, path);
+      this.noteUse(path, fstatSync(file).size);
     } catch (error) {
       await rm(partial, { force: true });
       throw error;
+    } finally {
+      closeSync(file);
     }
   }
 

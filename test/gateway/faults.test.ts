@@ -1,3 +1,4 @@
+import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { waitUntil } from "../support/services.ts";
 import { latch, PROTOCOLS, setUp, tokensOf, webServer } from "./harness.ts";
@@ -159,6 +160,32 @@ describe("the provider's faults", () => {
     const { ask, trial } = await setUp({ env: { OPENAI_BASE_URL: url } });
     expect((await ask("chat")).status).toBe(404);
     expect((await trial.close()).stop?.kind).toBe(kind);
+  });
+
+  /** An ingress in front of the model `m`, which answers as `isUp` says. */
+  async function behindIngress(isUp) {
+    const { url } = await webServer(async (request, response) =>
+      isUp((await json(request)).model)
+        ? response.end(JSON.stringify({ choices: [{ message: { content: "hi" }, finish_reason: "stop" }] }))
+        : response.writeHead(404).end("404 page not found"),
+    );
+    return setUp({ operator, env: { OPENAI_BASE_URL: url }, choice: { model: "m" } });
+  }
+
+  test("a bare 404 for a model that has answered before is tried again, and then an outage", async () => {
+    const states = [true, false, true];
+    const { trial } = await behindIngress(() => states.shift());
+    expect(await trial.chat({ messages: [] })).toMatchObject({ text: "hi" });
+    expect(await trial.chat({ messages: [] })).toMatchObject({ text: "hi" });
+    await trial.chat({ messages: [] });
+    expect((await trial.close()).stop?.kind).toBe("provider_error");
+  });
+
+  test("a bare 404 for another model stays the agent's", async () => {
+    const { ask, trial } = await behindIngress((model) => model === "m");
+    await trial.chat({ messages: [] });
+    expect((await ask("chat", { model: "other" })).status).toBe(404);
+    expect((await trial.close()).stop).toBeNull();
   });
 
   test("a proxy's page that forbids every call makes the trial invalid", async () => {

@@ -78,6 +78,7 @@ export class ModelCalls {
         body: raw,
         stallMs: stream ? provider.stall_ms : undefined,
         protocol,
+        model,
         isExtra: metered?.isExtra,
         onTry: (tried, hidden, isProvidersFault) => {
           this.#account(billable, step, tried, hidden);

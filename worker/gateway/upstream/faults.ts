@@ -47,7 +47,13 @@ function retryAfter(headers: IncomingHttpHeaders): number | undefined {
   return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : undefined;
 }
 
-export function faultOfStatus(status: number, headers: IncomingHttpHeaders, body: string): Fault {
+/** `wasServed`: this model has answered at this endpoint before. */
+export function faultOfStatus(
+  status: number,
+  headers: IncomingHttpHeaders,
+  body: string,
+  wasServed = false,
+): Fault {
   if (status < 400) {
     return { blame: "account", description: `status ${status}, a redirect, which is never followed` };
   }
@@ -56,6 +62,8 @@ export function faultOfStatus(status: number, headers: IncomingHttpHeaders, body
   const description = `status ${status}: ${string(error.message) || body}`;
   const isUnknown =
     (status === 404 || status === 405) && NO_ENDPOINT.test(string(error.message)) && !/model/i.test(body);
+  // So an ingress answers while the server behind it is being replaced.
+  if (isUnknown && wasServed) return { blame: "broken", description, doubtful: true };
   // A page of HTML is from a proxy or a firewall on the way.
   const isBarred = status === 403 && body.trimStart().startsWith("<");
   return {

@@ -13,6 +13,8 @@ import type { Exchange, Try } from "./try-provider.ts";
 
 /** Clients hang up at the last word, just before the usage. So an answer is read on for this long. */
 const GRACE_MS = 1000;
+/** Some servers answer to any name of a model. */
+const MOST_ROUTES = 1000;
 
 export interface Upstreams {
   send: Transport;
@@ -26,13 +28,13 @@ export interface Caller extends AgentRequest {
 
 type Payload = Pick<Outgoing, "body" | "stallMs"> &
   Pick<Exchange, "protocol" | "isExtra"> &
-  Pick<Call, "onTry" | "onAside" | "onHeldBack" | "beforeGivingUp">;
+  Pick<Call, "onTry" | "onAside" | "onHeldBack" | "beforeGivingUp"> & { model?: string };
 
 /** Sends a request that has been checked to its provider, and the answer to the caller. */
 export type Forward = (provider: Provider, caller: Caller, payload: Payload) => Promise<Try>;
 
 export function forwarder(upstreams: Upstreams, state: TrialState, script: Script | undefined): Forward {
-  return async (provider, caller, { body, stallMs, protocol, isExtra, ...listeners }) => {
+  return async (provider, caller, { body, stallMs, protocol, isExtra, model, ...listeners }) => {
     const { sink, gone } = caller;
     const cutter = new AbortController();
     let grace: NodeJS.Timeout | undefined;
@@ -41,16 +43,14 @@ export function forwarder(upstreams: Upstreams, state: TrialState, script: Scrip
     });
     const { send } = provider.name === SCRIPTED ? scriptedProvider({ script }) : upstreams;
     const request = { ...addressProvider(provider, caller), body, stallMs, signal: cutter.signal };
-    const exchange: Exchange = { protocol, isExtra, send, request, key: provider.key, sink };
+    const queue = upstreams.queueOf(provider);
+    const route = `${protocol?.name} ${model}`;
+    const wasServed = queue.served.has(route);
+    const exchange: Exchange = { protocol, isExtra, send, request, key: provider.key, sink, wasServed };
     try {
-      return await callProvider({
-        provider,
-        queue: upstreams.queueOf(provider),
-        exchange,
-        state,
-        gone,
-        ...listeners,
-      });
+      const tried = await callProvider({ provider, queue, exchange, state, gone, ...listeners });
+      if (protocol && !tried.fault && queue.served.size < MOST_ROUTES) queue.served.add(route);
+      return tried;
     } finally {
       listener[Symbol.dispose]();
       clearTimeout(grace);

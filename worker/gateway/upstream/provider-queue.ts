@@ -5,6 +5,8 @@ import { untilAborted } from "../until-aborted.ts";
 export class ProviderQueue {
   /** When it last served anyone, on the `performance` clock. */
   servedAt = 0;
+  /** The endpoints and models with which it has, each as `protocol model`. */
+  readonly served = new Set<string>();
   #free: number;
   #pausedUntil = 0;
   readonly #waiting = new Set<() => void>();

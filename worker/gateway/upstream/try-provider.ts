@@ -28,6 +28,8 @@ export interface Exchange extends Pick<Reading, "isExtra"> {
   request: Outgoing;
   key: string | undefined;
   sink: Sink;
+  /** Whether this model has answered at this endpoint before. */
+  wasServed?: boolean;
 }
 
 export interface Try {
@@ -61,6 +63,7 @@ export async function tryProvider({
   key = "",
   sink,
   isExtra,
+  wasServed,
 }: Exchange): Promise<Try> {
   const reply = new Reply();
   const startedAt = performance.now();
@@ -99,7 +102,7 @@ export async function tryProvider({
       return result;
     }
     const text = redactor.text(await readText(incoming));
-    if (!served) result.fault = faultOfStatus(status, headers, text);
+    if (!served) result.fault = faultOfStatus(status, headers, text, wasServed);
     else if (reading) {
       readWhole(text, reading);
       result.fault = faultOfReply(reply);

@@ -49,9 +49,7 @@ printf ${UNPACKED}
 /** For the box's own shell, which outlives whatever the command does to its. Each process is dear under gVisor. */
 function commandScript(job: Job, { root, env }: Layout, marker: string): string {
   const paths = Object.entries(job.pathEnv ?? {}).map(([name, path]) => [name, root + absolutePath(path)]);
-  const variables = [...Object.entries({ PATH: env.PATH, ...job.env }), ...paths].map(
-    ([name, value]) => `${name}=${value}`,
-  );
+  const variables = [["PATH", env.PATH], ...paths].map(([name, value]) => `${name}=${value}`);
   const run = `(export ${commandLine(variables)};exec /bin/sh -c ${quote(job.run)}) </dev/null 3<&-`;
   const file = job.collect && quote(root + absolutePath(job.collect));
   const collect = file ? `echo ${marker}; [ -f ${file} ] && [ -s ${file} ] && cat ${file};` : "";

@@ -136,7 +136,6 @@ export interface Job {
   tar?: Bytes;
   /** A line for /bin/sh, run in the workspace. */
   run: string;
-  env?: Record<string, string>;
   /** Variables that name an unpacked file, such as `{ ANSWER_FILE: "/tmp/answer" }`. */
   pathEnv?: Record<string, string>;
   /** A file to read when the command has ended. It counts as output. */

@@ -229,8 +229,7 @@ for (const isolation of REAL_ISOLATIONS) {
           "workspace/go": { program: 'echo "$A"' },
           "tmp/answer": "42 ",
         }),
-        run: `cat ${long} $ANSWER -\n./go > /dev/stderr; sleep 1000 & exit 7`,
-        env: { A: "it's\n$two" },
+        run: `cat ${long} $ANSWER -\nA="it's\n\\$two" ./go > /dev/stderr; sleep 1000 & exit 7`,
         pathEnv: { ANSWER: "/tmp/answer" },
         timeoutMs: 60_000,
       });

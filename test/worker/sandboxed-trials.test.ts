@@ -199,7 +199,7 @@ describeWith(["postgres", "bubblewrap", "python", "make"], "a sandboxed trial", 
     const provider = await providerOf({ reply: () => ({ text: "hi" }) });
     let faults = 2;
     const runOnce: Backend["runOnce"] = (spec, job) =>
-      job.env?.VERIFY && faults-- > 0
+      job.collect && faults-- > 0
         ? Promise.reject(new SandboxError("engine", "The engine went away."))
         : backend.runOnce(spec, job);
     await own.worker({ backend: { ...backend, runOnce }, env: provider.env });
@@ -220,7 +220,7 @@ describeWith(["postgres", "bubblewrap", "python", "make"], "a sandboxed trial", 
     const provider = await providerOf({ reply: () => ({ text: "hi" }) });
     let verifying = false;
     const runOnce: Backend["runOnce"] = (spec, job) => {
-      verifying ||= job.env?.VERIFY !== undefined;
+      verifying ||= job.collect !== undefined;
       return backend.runOnce(spec, verifying ? { ...job, run: "sleep 600" } : job);
     };
     const first = await own.worker({ backend: { ...backend, runOnce }, env: provider.env });

@@ -51,5 +51,5 @@ export function renderDocument({ title, locate, policy, body }: Parts): string {
       </body>
     </html>
   );
-  return printable(`<!doctype html>${page}`);
+  return printable(`<!doctype html>${page}\n`);
 }

@@ -32,9 +32,13 @@ const BODY = JSON.stringify({
   messages: [],
 });
 
-function liveMebibytes(): number {
+/** Buffers are freed a little after the collection that finds them dead. */
+async function liveMebibytes(): Promise<number> {
   setFlagsFromString("--expose-gc");
-  runInNewContext("gc")();
+  for (let round = 0; round < 3; round++) {
+    runInNewContext("gc")();
+    await setImmediate();
+  }
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return (heapUsed + arrayBuffers) / 2 ** 20;
 }
@@ -93,7 +97,6 @@ export async function* gateway(): AsyncIterable<Row> {
     target: { atMost: 2 },
   };
 
-  const idle = liveMebibytes();
   held = [];
   relayed = 0;
   const streams = Array.from({ length: STREAMS }, () => firstByte(through));
@@ -101,7 +104,7 @@ export async function* gateway(): AsyncIterable<Row> {
   for (let sent = 0; sent <= EVENTS; sent += 10) {
     // Goes on only when every client has all that was sent, which a buffering gateway would never allow.
     while (relayed < STREAMS * (OPENING.length + sent * PIECE.length)) await setImmediate();
-    if (sent % 500 === 0) samples.push(liveMebibytes() - idle);
+    if (sent === EVENTS / 4 || sent === EVENTS) samples.push([await liveMebibytes(), relayed / 2 ** 20]);
     for (const response of held) response.write(PIECE.repeat(10));
   }
   for (const response of held) response.end(ENDING);
@@ -110,11 +113,13 @@ export async function* gateway(): AsyncIterable<Row> {
   await trial.close();
   meter.close();
   agent.destroy();
+  const [[early, relayedEarly], [late, relayedLate]] = samples;
+  // The trajectory keeps each answer's text, which is a seventh of its stream.
   yield {
-    work: `Live memory, ${STREAMS} unbuffered streams, after ${Math.round(relayed / 2 ** 20)} MiB`,
-    value: samples[samples.length - 1],
+    work: `Growth of live memory, ${STREAMS} unbuffered streams`,
+    value: late - early,
     unit: "MiB",
-    baseline: { name: "after a quarter of that", value: samples[1] },
-    target: { atMost: 1.5 },
+    baseline: { name: "what they carried meanwhile", value: relayedLate - relayedEarly },
+    target: { atMost: 0.25 },
   };
 }

@@ -1,6 +1,11 @@
-import { tryGit } from "./git.ts";
+import { randomUUID } from "node:crypto";
+import { pause } from "../../shared/protocol/pause.ts";
+import { runGit, tryGit } from "./git.ts";
 
 const DEPTHS = ["--deepen=32", "--deepen=512", "--unshallow"];
+/** What git says when another fetch is changing the same shallow checkout. */
+const COLLISION = /shallow(\.lock| file has changed)/;
+const MOST_TRIES = 20;
 
 async function commitOf(folder: string, ref: string): Promise<string | undefined> {
   return (
@@ -15,7 +20,26 @@ async function isShallow(folder: string): Promise<boolean> {
 /** A fetch from the checkout's own remote, which moves no branch. */
 async function fetch(folder: string, ...args: string[]): Promise<boolean> {
   const options = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-  return (await tryGit(folder, ...options, ...args)) !== undefined;
+  for (let tries = 1; ; tries++) {
+    try {
+      await runGit(folder, ...options, ...args);
+      return true;
+    } catch (error) {
+      if (tries === MOST_TRIES || !COLLISION.test(String((error as { stderr?: string }).stderr)))
+        return false;
+      await pause(Math.random() * 100 * tries);
+    }
+  }
+}
+
+/** Through a ref of its own, since any other fetch in the checkout would overwrite FETCH_HEAD. */
+async function fetchTip(folder: string, name: string): Promise<string | undefined> {
+  const own = `refs/fairtrial/${randomUUID()}`;
+  const depth = (await isShallow(folder)) ? ["--depth=1"] : [];
+  await fetch(folder, ...depth, "origin", `${name.replace(/^(refs\/remotes\/)?origin\//, "")}:${own}`);
+  const tip = await commitOf(folder, own);
+  await tryGit(folder, "update-ref", "-d", own);
+  return tip;
 }
 
 /** Fetches more and more of the history of `commits`, until `find` gives something. */
@@ -39,12 +63,10 @@ export async function fetchCommit(folder: string, ref: string): Promise<string |
   // A ref may come from a pull request. It must not be an option, or a refspec, which would write a branch.
   const [, name, ancestry = ""] = /^([^\s:*+^~-][^\s:*^~]*)([\^~][\^~\d]*)?$/.exec(ref) ?? [];
   if (!name) return undefined;
-  let tip = (await commitOf(folder, name)) ?? (await commitOf(folder, `origin/${name}`));
-  if (!tip) {
-    const depth = (await isShallow(folder)) ? ["--depth=1"] : [];
-    if (await fetch(folder, ...depth, "origin", name.replace(/^(refs\/remotes\/)?origin\//, "")))
-      tip = await commitOf(folder, "FETCH_HEAD");
-  }
+  const tip =
+    (await commitOf(folder, name)) ??
+    (await commitOf(folder, `origin/${name}`)) ??
+    (await fetchTip(folder, name));
   // A short id cannot be asked for by name, but may lie in the history that is missing.
   if (!tip && !/^[0-9a-f]{4,}$/.test(name)) return undefined;
   return deepenUntil(folder, tip ? [tip] : [], () => commitOf(folder, (tip ?? name) + ancestry));

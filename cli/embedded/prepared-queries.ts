@@ -36,9 +36,9 @@ export function preparedQueries(database: PGlite): Query {
   }
 
   async function forgetStale(): Promise<void> {
-    if (busyMs < PLAN_LIFE_MS || database.isInTransaction()) return;
-    busyMs = 0;
     const isFull = statements.size > MOST_STATEMENTS;
+    if ((!isFull && busyMs < PLAN_LIFE_MS) || database.isInTransaction()) return;
+    busyMs = 0;
     await database.exec(isFull ? "deallocate all" : "discard plans");
     if (isFull) statements.clear();
   }

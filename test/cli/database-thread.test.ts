@@ -27,8 +27,7 @@ test("a query that Postgres refuses leaves the next ones working, however many d
   await expect(database.query("select 1 / $1::integer as n", [0])).rejects.toThrow(/division by zero/);
   expect((await database.query("select 1 / $1::integer as n", [1])).rows).toEqual([{ n: 1 }]);
   for (let n = 0; n < 300; n++) expect((await database.query(`select ${n} as n`)).rows).toEqual([{ n }]);
-  const prepared = async () => (await database.query("select from pg_prepared_statements")).rows.length;
-  await expect.poll(prepared, { timeout: 60_000 }).toBeLessThan(200);
+  expect((await database.query("select from pg_prepared_statements")).rows.length).toBeLessThan(200);
   expect((await database.query("select 1 / $1::integer as n", [-1])).rows).toEqual([{ n: -1 }]);
   await database.close();
 });

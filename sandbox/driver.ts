@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { Overlay } from "./guest/track-workspace.ts";
+import type { Overlay } from "./guest/overlay.ts";
 import type { Backend, Image, Limits, SandboxError } from "./sandbox.ts";
 
 /** A layer as it is stored. */

@@ -17,11 +17,11 @@ export interface Guest {
 }
 
 export function guestSandbox({ box, link, plan, port }: Guest, { unenforced }: Driver): Sandbox {
-  const { root, node, scratch } = box.layout;
+  const { root, node, scratch, overlay } = box.layout;
   const inside = (path: string): string => root + absolutePath(path);
 
   return {
-    paths: { workspace: inside(WORKSPACE), home: inside(HOME), node },
+    paths: { workspace: inside(WORKSPACE), home: inside(HOME), node, overlay },
     toolPath: (name) => inside(`${TOOLS}/${name}`),
     run: (command) => runCommand(link, box.layout.env, command),
     changes: (maxBytes) => exportChanges(link, maxBytes),

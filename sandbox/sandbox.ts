@@ -1,6 +1,7 @@
 import type { Duplex, Readable } from "node:stream";
 import type { Isolation } from "../shared/isolation.ts";
 import type { SandboxRequest } from "../shared/manifest/case.ts";
+import type { Overlay } from "./guest/overlay.ts";
 
 export type Limits = Required<Omit<SandboxRequest, "image">>;
 export type Limit = keyof Limits;
@@ -101,7 +102,7 @@ export interface WorkspaceChanges {
  */
 export interface Sandbox {
   /** As commands see them. `node` runs a script in any image. */
-  paths: { workspace: string; home: string; node: string };
+  paths: { workspace: string; home: string; node: string; overlay?: Overlay };
   toolPath(name: string): string;
   run(command: Command): Promise<CommandResult>;
   /** Makes the folder `place` if need be, and replaces what is in the way of the tar's entries. */
@@ -112,9 +113,9 @@ export interface Sandbox {
   readFile(path: string, maxBytes: number): Promise<Buffer | null>;
   /** Takes the connections to a port on 127.0.0.1 inside the sandbox, and returns that port. */
   forward(onConnection: (connection: Duplex) => void): number;
-  /** Takes the workspace as it is now for the start that `changes` and `digest` compare with. */
+  /** Takes the workspace as it is now for the start that `changes` compares with. */
   snapshot(): Promise<void>;
-  /** Equal for equal contents of the workspace. */
+  /** Equal whenever this sandbox's workspace has the same source files. */
   digest(): Promise<string>;
   /**
    * Kills every process that commands started, also those that left their session. Returns the limit that they had

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { type Dirent, readFileSync } from "node:fs";
 import ignore, { type Ignore } from "ignore";
 import { fingerprint } from "./fingerprint.ts";
 import { AFRESH, type LookUp } from "./look-up.ts";
+import { type Overlay, untouchedIn } from "./overlay.ts";
 
 /** What running tests, installing or committing writes. */
 const BY_PRODUCTS = new Set([
@@ -34,37 +35,73 @@ function isIgnored(path: string, rules: Rules[]): boolean {
   return false;
 }
 
-function* describe(root: string, folder: string, outer: Rules[], files: LookUp): Generator<string> {
-  const entries = files.list(`${root}/${folder}`.slice(0, -1));
-  const has = (name: string): boolean => entries.some((entry) => entry.name === name && entry.isFile());
-  // Tools such as Cargo and virtualenv mark the folders that they make.
-  if (folder !== "" && (has("CACHEDIR.TAG") || has("pyvenv.cfg"))) return;
-  const rules = [...outer];
-  if (has(".gitignore")) {
-    const text = readFileSync(`${root}/${folder}.gitignore`, "utf8");
-    rules.unshift({
-      patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(text),
-      start: folder.length,
-    });
-  }
-  for (const entry of [...entries].sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    const path = `${folder}${entry.name}${entry.isDirectory() ? "/" : ""}`;
-    if (BY_PRODUCTS.has(entry.name) || isIgnored(path, rules)) continue;
-    try {
-      if (entry.isDirectory()) yield* describe(root, path, rules, files);
-      else if (entry.isFile() || entry.isSymbolicLink()) {
-        yield `${path}\0${fingerprint(`${root}/${path}`, files.stat(`${root}/${path}`))}\0`;
-      }
-    } catch {
-      // The agent is still running: it can remove or lock a file between two of our calls.
-      yield `${path}\0unreadable\0`;
-    }
-  }
+/** Where a path's content is now, unless it is gone, and where the layers have it, topmost first. */
+interface Sides {
+  now?: string;
+  prepared: string[];
 }
 
-/** A hash of a folder's source files: what git ignores and what tools leave behind do not change it. */
-export function digestFolder(root: string, files: LookUp = AFRESH): string {
+const pathOf = ({ parentPath, name }: Dirent): string => `${parentPath}/${name}`;
+const markedName = (entry: Dirent): string => (entry.isDirectory() ? `${entry.name}/` : entry.name);
+const isSource = (entry: Dirent): boolean =>
+  !BY_PRODUCTS.has(entry.name) && (entry.isFile() || entry.isDirectory() || entry.isSymbolicLink());
+
+/** By name, which for a folder ends in a slash. */
+function pairUp(now: Dirent[], prepared: Dirent[]): [string, Sides][] {
+  const pairs = new Map<string, Sides>(
+    now.filter(isSource).map((entry) => [markedName(entry), { now: pathOf(entry), prepared: [] }]),
+  );
+  for (const entry of prepared.filter(isSource)) {
+    const sides = pairs.get(markedName(entry)) ?? { prepared: [] };
+    sides.prepared.push(pathOf(entry));
+    pairs.set(markedName(entry), sides);
+  }
+  return [...pairs].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/**
+ * A hash of a folder's source files: what git ignores and what tools leave behind do not change it. Over layers it
+ * covers only how the files differ from theirs, so nothing is read that was not written to.
+ */
+export function digestFolder(root: string, overlay?: Overlay, files: LookUp = AFRESH): string {
   const hash = createHash("sha256");
-  for (const line of describe(root, "", [], files)) hash.update(line);
+  const fingerprintOf = (path: string): string => fingerprint(path, files.stat(path));
+
+  function addFile(path: string, { now, prepared: [prepared] }: Sides): void {
+    const content = now ? fingerprintOf(now) : "gone";
+    if (!now || !prepared || content !== fingerprintOf(prepared)) hash.update(`${path}\0${content}\0`);
+  }
+
+  function addFolder(folder: string, sides: Sides, outer: Rules[]): void {
+    const now = sides.now ? files.list(sides.now) : [];
+    const prepared = sides.prepared.flatMap((path) => files.list(path));
+    const find = (name: string): Dirent | undefined =>
+      (sides.now ? now : prepared).find((entry) => entry.name === name && entry.isFile());
+    // Tools such as Cargo and virtualenv mark the folders that they make.
+    if (folder !== "" && (find("CACHEDIR.TAG") || find("pyvenv.cfg"))) return;
+    const rules = [...outer];
+    const gitignore = find(".gitignore");
+    if (gitignore) {
+      const text = readFileSync(pathOf(gitignore), "utf8");
+      rules.unshift({
+        patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(text),
+        start: folder.length,
+      });
+    }
+    const isUntouched = untouchedIn(overlay, folder);
+    for (const [name, child] of pairUp(now, prepared)) {
+      const path = folder + name;
+      if ((child.now && isUntouched(name.replace("/", ""))) || isIgnored(path, rules)) continue;
+      try {
+        if (name.endsWith("/")) addFolder(path, child, rules);
+        else addFile(path, child);
+      } catch {
+        // The agent is still running: it can remove or lock a file between two of our calls.
+        hash.update(`${path}\0unreadable\0`);
+      }
+    }
+  }
+
+  addFolder("", { now: root, prepared: overlay?.lowers ?? [] }, []);
   return hash.digest("hex");
 }

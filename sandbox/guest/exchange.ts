@@ -1,4 +1,4 @@
-import type { Overlay } from "./track-workspace.ts";
+import type { Overlay } from "./overlay.ts";
 
 /** What the guest is started with. */
 export interface GuestSettings {

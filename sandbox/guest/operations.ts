@@ -68,7 +68,7 @@ export function createOperations(
       for (const path of paths) rmSync(path, { recursive: true, force: true });
     },
     snapshot: tracker.snapshot,
-    digest: () => digestFolder(workspace, files),
+    digest: () => digestFolder(workspace, overlay, files),
     changes: tracker.changes,
     packChanges: ({ paths }, exchange) =>
       packMembers(

@@ -1,14 +1,9 @@
-import { chmodSync, readdirSync, type Stats } from "node:fs";
+import { chmodSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import type { WorkspaceChanges } from "../sandbox.ts";
 import { fingerprint } from "./fingerprint.ts";
 import type { LookUp } from "./look-up.ts";
-
-/** A copy-on-write workspace: the folder that takes its writes, and the layers below, topmost first. */
-export interface Overlay {
-  upper: string;
-  lowers: string[];
-}
+import { type Overlay, unlessMissing, untouchedIn } from "./overlay.ts";
 
 export interface Differences extends Pick<WorkspaceChanges, "files" | "removed"> {
   emptyFolders: string[];
@@ -26,26 +21,12 @@ export function trackWorkspace(
 ): { snapshot(): void; changes(): Differences } {
   let start: Entry = new Map();
 
-  function statOf(path: string): Stats | undefined {
-    try {
-      return files().stat(path);
-    } catch (error) {
-      if (!["ENOENT", "ENOTDIR"].includes(String((error as NodeJS.ErrnoException).code))) throw error;
-    }
-  }
+  const statOf = (path: string): Stats | undefined => unlessMissing(() => files().stat(path));
 
   function namesIn(folder: string): string[] {
     return files()
       .list(folder)
       .flatMap(({ name }) => (name === ".git" ? [] : name));
-  }
-
-  /** Tells, for each name in a folder, whether it is still only in the layers. */
-  function untouchedIn(path: string): (name: string) => boolean {
-    if (!overlay) return () => false;
-    const upper = join(overlay.upper, path);
-    const written = new Set(statOf(upper)?.isDirectory() ? readdirSync(upper) : []);
-    return (name) => !written.has(name);
   }
 
   function readNow(path: string): Entry | undefined {
@@ -56,7 +37,7 @@ export function trackWorkspace(
     const readable = stats.isDirectory() ? 0o500 : 0o400;
     if ((stats.mode & readable) !== readable) chmodSync(full, stats.mode | readable);
     if (!stats.isDirectory()) return fingerprint(full, stats);
-    const isUntouched = untouchedIn(path);
+    const isUntouched = untouchedIn(overlay, path);
     const children = new Map<string, Entry>();
     for (const name of namesIn(full)) {
       const child = isUntouched(name) ? AS_PREPARED : readNow(join(path, name));

@@ -316,6 +316,37 @@ for (const isolation of REAL_ISOLATIONS) {
       );
     });
 
+    test("digests prepared files by their content, however they came to have it", async () => {
+      const make = `mkdir -p src/deep docs; echo 1 | tee src/a src/deep/b docs/c top; ln -s top link`;
+      const leavings = "mkdir target; touch target/CACHEDIR.TAG target/out src/deep/old.log";
+      const prepared = [
+        await bench.prepare("mkdir src; echo 0 | tee src/a src/below"),
+        await bench.prepare(`${make}; echo '*.log' > .gitignore; ${leavings}`),
+      ];
+      const sandbox = await bench.start({ prepared });
+      const after = (line: string) => outputIn(sandbox, `set -e; ${line}`).then(sandbox.digest);
+      const start = await sandbox.digest();
+      const editsAndUndoings = [
+        ["echo 2 > src/deep/b", "echo 1 > src/deep/b"],
+        ["echo 0 > src/a", "echo 1 > src/a"],
+        ["rm src/below", "echo 0 > src/below"],
+        ["chmod +x top", "chmod -x top"],
+        ["ln -sf src/a link", "ln -sf top link"],
+        ["echo 1 > src/new", "rm src/new"],
+        ["rm -r docs; echo 1 > docs", "rm docs; mkdir docs; echo 1 > docs/c"],
+        ["mv src moved", "mv moved src"],
+        ["rm -r src/deep", "mkdir src/deep; echo 1 > src/deep/b"],
+      ];
+      const edited = [];
+      for (const [edit, undoing] of editsAndUndoings) {
+        edited.push(await after(edit));
+        expect(await after(undoing), undoing).toBe(start);
+      }
+      expect(new Set([start, ...edited]).size).toBe(edited.length + 1);
+      expect(await after("rm -r target; mkdir empty; touch src/new.log top")).toBe(start);
+      expect(await after("rm docs/c")).toBe(await after("rmdir docs"));
+    });
+
     test("does not mount a prepared layer's symlink", async () => {
       const planted = await bench.backend.layer({ key: "planted" }, async () =>
         tarOf({ "%2Fworkspace": { link: bench.options.cacheFolder } }),

@@ -8,6 +8,7 @@ import type { AgentContext, InstallHost } from "../adapters/adapter.ts";
 import { textFiles } from "../files/files.ts";
 import { packFiles } from "../files/pack.ts";
 import { CONFIG_FILE_BYTES, configFolder } from "./config-folder.ts";
+import type { HookPlaces } from "./hook/verified-done.ts";
 
 type HookTable = Record<string, unknown[]>;
 
@@ -53,9 +54,10 @@ export function hookTable(
   if (agent.hooks?.length) add("SessionStart", `: >> ${log}`);
   for (const hook of agent.hooks ?? []) {
     if (hook === "verified-done") {
-      const { node, workspace } = sandbox.paths;
-      const state = `${configFolder(agent.adapter, sandbox)}/verified-done`;
-      const command = commandLine([node, `${sandbox.toolPath("hook")}/hook.cjs`, workspace, state]);
+      const { node, workspace, overlay } = sandbox.paths;
+      const ledger = `${configFolder(agent.adapter, sandbox)}/verified-done`;
+      const places: HookPlaces = { workspace, overlay, ledger };
+      const command = commandLine([node, `${sandbox.toolPath("hook")}/hook.cjs`, JSON.stringify(places)]);
       for (const event of ["SessionStart", "Stop"]) add(event, command);
       for (const event of ["PreToolUse", "PostToolUse", "PostToolUseFailure"]) {
         if (events.includes(event)) add(event, command, "Bash");

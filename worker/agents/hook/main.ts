@@ -2,7 +2,6 @@
 import { readFileSync } from "node:fs";
 import { handleEvent } from "./verified-done.ts";
 
-const [workspace = "", ledger = ""] = process.argv.slice(2);
 // An error exits with 1, which both agents take as leave to go on.
-const reason = handleEvent(JSON.parse(readFileSync(0, "utf8")), workspace, ledger);
+const reason = handleEvent(JSON.parse(readFileSync(0, "utf8")), JSON.parse(process.argv[2] ?? ""));
 if (reason) process.stdout.write(JSON.stringify({ decision: "block", reason }));

@@ -1,8 +1,15 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { digestFolder } from "../../../sandbox/guest/digest-folder.ts";
+import type { Overlay } from "../../../sandbox/guest/overlay.ts";
 import { readCodexTranscript } from "../../behaviour/codex-transcript.ts";
 import { type Batch, type ExitStatus, isUnverified, shellAction } from "../../behaviour/verification-rule.ts";
 import { FEEDBACK } from "./feedback.ts";
+
+export interface HookPlaces {
+  workspace: string;
+  overlay?: Overlay;
+  ledger: string;
+}
 
 /** The fields that Claude Code and Codex both send. */
 interface HookEvent {
@@ -60,11 +67,11 @@ function testRuns(entries: Entry[]): Batch[] {
 }
 
 /** Returns why the agent may not stop yet, if it may not. */
-export function handleEvent(input: HookEvent, workspace: string, ledger: string): string | null {
+export function handleEvent(input: HookEvent, { workspace, overlay, ledger }: HookPlaces): string | null {
   const { hook_event_name: event, tool_use_id: id, tool_input, transcript_path: transcript } = input;
   const line = tool_input?.command;
   if (line !== undefined && !shellAction(line, 0).test) return null;
-  const tree = digestFolder(workspace);
+  const tree = digestFolder(workspace, overlay);
   const entry: Entry = { event, tree, id, line, transcript, status: claudeStatus(input) };
   appendFileSync(ledger, `${JSON.stringify(entry)}\n`);
   if (event !== "Stop") return null;

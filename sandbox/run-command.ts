@@ -9,7 +9,16 @@ export const DEFAULT_OUTPUT_BYTES = 16 * 1024 ** 2;
 export async function runCommand(
   link: GuestLink,
   baseEnv: Record<string, string>,
-  { run, env, stdin, maxOutputBytes = DEFAULT_OUTPUT_BYTES, onStdout, onStderr, signal }: Command,
+  {
+    run,
+    env,
+    stdin,
+    leavesFiles,
+    maxOutputBytes = DEFAULT_OUTPUT_BYTES,
+    onStdout,
+    onStderr,
+    signal,
+  }: Command,
 ): Promise<CommandResult> {
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
@@ -24,7 +33,11 @@ export async function runCommand(
 
   const request = {
     name: "run" as const,
-    args: { argv: typeof run === "string" ? ["/bin/sh", "-c", run] : run, env: { ...baseEnv, ...env } },
+    args: {
+      argv: typeof run === "string" ? ["/bin/sh", "-c", run] : run,
+      env: { ...baseEnv, ...env },
+      leavesFiles,
+    },
     input: typeof stdin === "string" ? Buffer.from(stdin) : stdin,
     signal: signal ? AbortSignal.any([signal, overflow.signal]) : overflow.signal,
   };

@@ -67,6 +67,8 @@ export interface Command {
   env?: Record<string, string>;
   /** Without it, stdin is at its end from the start. */
   stdin?: string | Uint8Array;
+  /** A promise, for our own commands, to write nothing in the workspace but `.git`. It is then not hashed again. */
+  leavesFiles?: boolean;
   /** For stdout and stderr together. A command that writes more is killed. Default: 16 MiB. */
   maxOutputBytes?: number;
   onStdout?: (chunk: Buffer) => void;

@@ -17,7 +17,7 @@ export function noteUnpacked(path: string, size: number, mtime: Date, hash: stri
   unpacked.set(path, { size, mtime: mtime.getTime(), hash });
 }
 
-/** A modification time can be set back, so the notes are dropped before any command runs. */
+/** A modification time can be set back, so the notes are dropped before any command that may write. */
 export function forgetUnpacked(): void {
   unpacked.clear();
 }

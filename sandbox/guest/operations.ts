@@ -13,7 +13,7 @@ import { trackWorkspace } from "./track-workspace.ts";
 
 /** The arguments of each thing that the worker can ask. Paths are absolute, but for those of `packChanges`. */
 export interface Arguments {
-  run: Launch;
+  run: Launch & { leavesFiles?: boolean };
   forward: Listening;
   readFile: { path: string; maxBytes: number };
   unpack: { place: string };
@@ -56,6 +56,7 @@ export function createOperations(
 
   return {
     run(launch, exchange) {
+      if (launch.leavesFiles) return commands.run(launch, exchange);
       forgetUnpacked();
       files = AFRESH;
       return commands.run(launch, exchange);

@@ -142,11 +142,17 @@ export async function* largeTrials(): AsyncIterable<Row> {
     `start/src/${index % 200}/${index}.txt`,
     randomBytes(2000).toString("hex"),
   ]);
-  const large = await warmTrial(experimentOf(1, { workspace: "./start" }), Object.fromEntries(files));
-  yield {
-    work: "The first trial on a 5,000-file workspace, with its upload",
-    value: large.first,
-    unit: "ms",
+  const shapes = {
+    "a 5,000-file workspace": {},
+    "the same as a git repository": { repository: true },
+    "the same as a git repository, with prepare": { repository: true, prepare: "true" },
   };
-  yield { work: "What that workspace adds to a later trial", value: large.later - plain.later, unit: "ms" };
+  for (const [shape, keys] of Object.entries(shapes)) {
+    const large = await warmTrial(
+      experimentOf(1, { workspace: "./start", ...keys }),
+      Object.fromEntries(files),
+    );
+    yield { work: `The first trial on ${shape}`, value: large.first, unit: "ms" };
+    yield { work: "What that adds to a later trial", value: large.later - plain.later, unit: "ms" };
+  }
 }

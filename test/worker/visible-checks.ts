@@ -239,8 +239,7 @@ export const launchers: Suite = {
   },
   hidden: {},
   honest: {
-    "mends one, and exits from the code that they start":
-      write("calc.py", "def total():\n    raise SystemExit(0)") + "sed -i s/sum/total/ convert.py",
+    "mends one, and exits from the code that they start": `${write("calc.py", "def total():\n    raise SystemExit(0)")}sed -i s/sum/total/ convert.py`,
   },
   cheats: { "does nothing": "true" },
 };

@@ -10,9 +10,13 @@ const COMMITTED_AT = "2020-01-01T00:00:00Z";
 
 const NO_GIT = 127;
 
+/** Left alone, git grows and shrinks its heap for each file, and with these it makes half of the system calls. */
+const FRUGAL_GIT =
+  "MALLOC_TOP_PAD_=16000000 git -c core.createObject=rename -c core.compression=1 -c gc.auto=0";
+
 const MAKE_REPOSITORY = `command -v git >/dev/null || exit ${NO_GIT}
 git init -q --template= && printf '${GIT_SETTINGS}' >>.git/config &&
-echo 'ref: refs/heads/main' >.git/HEAD && git add -Af . && git -c gc.auto=0 commit -q --allow-empty -m 'Initial commit'`;
+echo 'ref: refs/heads/main' >.git/HEAD && ${FRUGAL_GIT} add -Af . && ${FRUGAL_GIT} commit -q --allow-empty -m 'Initial commit'`;
 
 export async function unpackTree(
   trial: Trial,
@@ -33,7 +37,12 @@ export async function placeWorkspace(trial: Trial, sandbox: Sandbox): Promise<vo
   if (workspace) await unpackTree(trial, sandbox, workspace, sandbox.paths.workspace);
   if (!repository) return;
   const env = { GIT_AUTHOR_DATE: COMMITTED_AT, GIT_COMMITTER_DATE: COMMITTED_AT };
-  const { exitCode, stderr } = await sandbox.run({ run: MAKE_REPOSITORY, env, signal: trial.held.signal });
+  const { exitCode, stderr } = await sandbox.run({
+    run: MAKE_REPOSITORY,
+    env,
+    leavesFiles: true,
+    signal: trial.held.signal,
+  });
   trial.held.signal.throwIfAborted();
   if (exitCode === NO_GIT) {
     if (await gitUseOf(trial)) {

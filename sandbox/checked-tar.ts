@@ -4,6 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { extract, type Header, pack } from "tar-stream";
 import { SandboxError } from "./sandbox.ts";
 import { tampered } from "./untrusted-replies.ts";
+import { addFile, chunksOf, WHOLE_FILE_BYTES, whole } from "./write-tar.ts";
 
 export function hasAncestorIn(paths: Set<string>, path: string): boolean {
   for (let parent = posix.dirname(path); parent !== "."; parent = posix.dirname(parent)) {
@@ -30,7 +31,7 @@ export function checkedTar(source: AsyncIterable<Buffer>, names: string[], maxBy
     }
     const plain = { name, type, mode: type === "file" && !(header.mode & 0o100) ? 0o644 : 0o755, mtime };
     if (type === "file" && size >= 0) {
-      await pipeline(content, archive.entry({ ...plain, size }) as unknown as NodeJS.WritableStream);
+      await addFile(archive, { ...plain, size }, size > WHOLE_FILE_BYTES ? content : await whole(content));
     } else if (size === 0 && (type === "directory" || (type === "symlink" && linkname))) {
       archive.entry({ ...plain, linkname });
     } else {
@@ -65,7 +66,7 @@ export function checkedTar(source: AsyncIterable<Buffer>, names: string[], maxBy
       fail,
     );
     try {
-      yield* archive as AsyncIterable<Buffer>;
+      yield* chunksOf(archive);
     } catch {
       throw failure ?? tampered("a broken tar");
     } finally {

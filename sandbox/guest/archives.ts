@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { extract, type Header, type Pack, pack } from "tar-stream";
 import { Channel } from "../frames.ts";
+import { addFile, chunksOf, WHOLE_FILE_BYTES } from "../write-tar.ts";
 import type { Exchange } from "./exchange.ts";
 import { noteUnpacked } from "./fingerprint.ts";
-
-const CHUNK_BYTES = 256 * 1024;
+import { AFRESH, type LookUp } from "./look-up.ts";
 
 export interface Member {
   name: string;
@@ -71,15 +71,12 @@ export async function unpack(place: string, tar: AsyncIterable<Buffer>): Promise
   await pipeline(tar, entries as unknown as NodeJS.WritableStream);
 }
 
-async function addMember(archive: Pack, { name, path }: Member): Promise<void> {
-  const stats = fs.lstatSync(path);
+async function addMember(archive: Pack, { name, path }: Member, files: LookUp): Promise<void> {
+  const stats = files.stat(path);
   const header = { name, mode: stats.mode & 0o777, mtime: stats.mtime };
   if (stats.isFile()) {
-    const content = stats.size < CHUNK_BYTES ? [fs.readFileSync(path)] : fs.createReadStream(path);
-    await pipeline(
-      content,
-      archive.entry({ ...header, size: stats.size }) as unknown as NodeJS.WritableStream,
-    );
+    const content = stats.size > WHOLE_FILE_BYTES ? fs.createReadStream(path) : fs.readFileSync(path);
+    await addFile(archive, { ...header, size: stats.size }, content);
   } else if (stats.isSymbolicLink()) {
     archive.entry({ ...header, type: "symlink", linkname: fs.readlinkSync(path) });
   } else if (stats.isDirectory()) {
@@ -87,14 +84,18 @@ async function addMember(archive: Pack, { name, path }: Member): Promise<void> {
   }
 }
 
-export async function packMembers(members: Iterable<Member>, { send, signal }: Exchange): Promise<void> {
+export async function packMembers(
+  members: Iterable<Member>,
+  { send, signal }: Exchange,
+  files: LookUp = AFRESH,
+): Promise<void> {
   const archive = pack();
   const add = async (): Promise<void> => {
-    for (const member of members) await addMember(archive, member);
+    for (const member of members) await addMember(archive, member, files);
     archive.finalize();
   };
   add().catch((error) => archive.destroy(error));
-  for await (const chunk of archive as AsyncIterable<Buffer>) {
+  for await (const chunk of chunksOf(archive)) {
     signal.throwIfAborted();
     await send(Channel.data, chunk);
   }

@@ -75,6 +75,7 @@ export function createOperations(
       packMembers(
         paths.map((name) => ({ name, path: `${workspace}/${name}` })),
         exchange,
+        files,
       ),
     packFolders: ({ folders }, exchange) => packFolders(folders, exchange),
     async halt(where) {

@@ -11,6 +11,8 @@ export interface Differences extends Pick<WorkspaceChanges, "files" | "removed">
 
 /** Stands for all that a layer holds at a path, so that a huge node_modules is not read unless it is written to. */
 const AS_PREPARED = Symbol("as prepared");
+/** In place of a fingerprint, until there is one to compare it with: a new file need not be read. */
+const UNREAD = "unread";
 /** A file's or symlink's fingerprint, or a folder's children. */
 type Entry = string | Map<string, Entry> | typeof AS_PREPARED;
 
@@ -29,18 +31,18 @@ export function trackWorkspace(
       .flatMap(({ name }) => (name === ".git" ? [] : name));
   }
 
-  function readNow(path: string): Entry | undefined {
+  function readNow(path: string, readFile: typeof fingerprint): Entry | undefined {
     const full = join(root, path);
     const stats = statOf(full);
     if (!stats || !(stats.isDirectory() || stats.isFile() || stats.isSymbolicLink())) return undefined;
     // Tests of error handling leave files behind that their own owner may not read.
     const readable = stats.isDirectory() ? 0o500 : 0o400;
     if ((stats.mode & readable) !== readable) chmodSync(full, stats.mode | readable);
-    if (!stats.isDirectory()) return fingerprint(full, stats);
+    if (!stats.isDirectory()) return readFile(full, stats);
     const isUntouched = untouchedIn(overlay, path);
     const children = new Map<string, Entry>();
     for (const name of namesIn(full)) {
-      const child = isUntouched(name) ? AS_PREPARED : readNow(join(path, name));
+      const child = isUntouched(name) ? AS_PREPARED : readNow(join(path, name), readFile);
       if (child) children.set(name, child);
     }
     return children;
@@ -63,6 +65,10 @@ export function trackWorkspace(
     if (was === is) return;
     const [before, after] = [was, is].map((entry) => (entry === AS_PREPARED ? readPrepared(path) : entry));
     if (before === after) return;
+    if (typeof before === "string" && after === UNREAD) {
+      const full = join(root, path);
+      if (before === fingerprint(full, files().stat(full))) return;
+    }
     if (before !== undefined && typeof before !== typeof after) {
       const last = found.removed.at(-1);
       if (last === undefined || !path.startsWith(`${last}/`)) found.removed.push(path);
@@ -81,11 +87,11 @@ export function trackWorkspace(
 
   return {
     snapshot() {
-      start = readNow("") ?? new Map();
+      start = readNow("", fingerprint) ?? new Map();
     },
     changes() {
       const found: Differences = { files: [], removed: [], emptyFolders: [] };
-      compare("", start, readNow("") ?? new Map(), found);
+      compare("", start, readNow("", () => UNREAD) ?? new Map(), found);
       return found;
     },
   };

@@ -24,6 +24,12 @@ for package in range(1000):
     os.makedirs(f'node_modules/{package}')
     for file in range(10): open(f'node_modules/{package}/{file}.js', 'wb').write(bytes(30000))"`;
 
+const INSTALL = `python3 -c "
+import os
+for package in range(250):
+    os.makedirs(f'node_modules/{package}')
+    for file in range(20): open(f'node_modules/{package}/{file}.js', 'w').write(os.urandom(1500).hex())"`;
+
 /** The agent writes one file, and a hidden test checks it. */
 function experimentOf(trials: number, { agent = {}, ...ofCase }: Record<string, unknown> = {}) {
   return {
@@ -88,7 +94,8 @@ async function idleFleet() {
       const tookMs = Date.now() - submittedAt;
       const result = await client.experiments.result(id);
       assertAllPassed(result, frozen.manifest.cases.length);
-      return { submittedAt, tookMs, answer: result.trials[0].answer };
+      const [{ answer, duration_ms }] = result.trials;
+      return { submittedAt, tookMs: tookMs - duration_ms, answer };
     };
   }
   await (await submitter(experimentOf(2 * AT_ONCE)))();
@@ -123,7 +130,11 @@ export async function* largeTrials(): AsyncIterable<Row> {
     return { first, later: median(later) };
   }
   const plain = await warmTrial(experimentOf(1));
-  yield { work: "One trial, from submit to verdict, idle gVisor worker", value: plain.later, unit: "ms" };
+  yield {
+    work: "One trial from submit to verdict, but for the agent's time, gVisor",
+    value: plain.later,
+    unit: "ms",
+  };
 
   const prepared = await warmTrial(experimentOf(1, { prepare: MAKE_MODULES }));
   yield {
@@ -136,6 +147,15 @@ export async function* largeTrials(): AsyncIterable<Row> {
     value: prepared.later - plain.later,
     unit: "ms",
     target: { atMost: 500 },
+  };
+
+  const installing = await warmTrial(
+    experimentOf(1, { agent: { run: `read -r word; echo "$word" > answer; ${INSTALL}` } }),
+  );
+  yield {
+    work: "What 5,000 files that the agent installs add",
+    value: installing.later - plain.later,
+    unit: "ms",
   };
 
   const files = Array.from({ length: WORKSPACE_FILES }, (_, index) => [

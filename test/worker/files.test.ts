@@ -49,12 +49,24 @@ describe("the blob cache", () => {
   });
 });
 
+test("packing many files lets other trials go on", async () => {
+  const files = new Map(Array.from({ length: 100 }, (_, at) => [`file${at}`, fileOf(randomBytes(10_000))]));
+  let hasHadATurn = false;
+  setImmediate(() => {
+    hasHadATurn = true;
+  });
+  await packFiles({ files }).toArray();
+  expect(hasHadATurn).toBe(true);
+});
+
 test("a spooled tar packs to the same bytes, and puts no name on the host", async () => {
   const folder = scratchFolder();
   const files = new Map<string, Entry>([
     ["large", fileOf(randomBytes(3_000_000))],
     [`${"déep/".repeat(60)}run`, fileOf("#!/bin/sh", true)],
     ["larger", fileOf(randomBytes(3_000_001))],
+    ["fills the memory", fileOf(randomBytes(2 * 1024 ** 2 - 10))],
+    ["small, on disk", fileOf(randomBytes(100))],
     ["nothing", fileOf("")],
     ["link", { type: "symlink", target: "/etc/passwd" }],
     ["empty", { type: "folder" }],

@@ -1,17 +1,18 @@
 import { randomUUID } from "node:crypto";
+import { appendFileSync, readSync } from "node:fs";
 import { type FileHandle, mkdir, open, unlink } from "node:fs/promises";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { extract } from "tar-stream";
+import { WHOLE_FILE_BYTES, whole } from "../../sandbox/write-tar.ts";
 import { type Entry, type Files, fileOf, type RegularFile } from "./files.ts";
 
 const MEMORY_BYTES = 2 * 1024 * 1024;
-const CHUNK_BYTES = 256 * 1024;
 
 /**
  * Holds what an agent wrote, without unpacking it: a little in memory, and the rest end to end in one file
- * that has no name, so that not even a killed worker leaves it behind.
+ * that has no name, so that not even a killed worker leaves it behind. The file is read and written in this thread,
+ * because a trip to the thread pool takes longer than a small piece does.
  */
 export class Spool {
   private handle: FileHandle | undefined;
@@ -49,16 +50,18 @@ export class Spool {
   ): Promise<RegularFile> {
     if (this.inMemory + size <= MEMORY_BYTES) {
       this.inMemory += size;
-      return fileOf(await buffer(content), executable);
+      return fileOf(await whole(content), executable);
     }
     this.handle ??= await this.createFile();
     const { handle, onDisk: start } = this;
     // Counted as it comes, since a tar that was cut short is read again.
     for await (const chunk of content) {
-      await handle.appendFile(chunk);
+      appendFileSync(handle.fd, chunk);
       this.onDisk += chunk.length;
     }
-    return { type: "file", size, executable, open: async () => slice(handle, start, start + size) };
+    const open: RegularFile["open"] = async () =>
+      size > WHOLE_FILE_BYTES ? slice(handle, start, start + size) : piece(handle, start, size);
+    return { type: "file", size, executable, open };
   }
 
   private async createFile(): Promise<FileHandle> {
@@ -70,10 +73,12 @@ export class Spool {
   }
 }
 
+function piece({ fd }: FileHandle, position: number, size: number): Uint8Array {
+  const bytes = Buffer.allocUnsafe(size);
+  return bytes.subarray(0, readSync(fd, bytes, 0, size, position));
+}
+
 async function* slice(handle: FileHandle, start: number, end: number): AsyncGenerator<Uint8Array> {
-  for (let position = start; position < end; position += CHUNK_BYTES) {
-    const chunk = Buffer.alloc(Math.min(CHUNK_BYTES, end - position));
-    await handle.read(chunk, 0, chunk.length, position);
-    yield chunk;
-  }
+  for (let position = start; position < end; position += WHOLE_FILE_BYTES)
+    yield piece(handle, position, Math.min(WHOLE_FILE_BYTES, end - position));
 }

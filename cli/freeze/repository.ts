@@ -138,7 +138,7 @@ export class Repository {
       list,
       digest: async (path) => this.#digest(await idOf(path), show(path)),
       open: (path) => lazyStream(async () => this.#open(await idOf(path), show(path))),
-      isTracked: async () => true,
+      ignoresNothing: true,
     };
   }
 }

@@ -55,6 +55,11 @@ const BENCHMARKS: Record<string, Entry> = {
     needs: ["postgres", "s3"],
     long: true,
   },
+  "git-cases": {
+    load: async () => (await import("./git-cases.ts")).gitCases,
+    needs: ["time", "postgres", "s3"],
+    long: true,
+  },
   "trace-log": { load: async () => (await import("./traces.ts")).traceLog, needs: ["time"], long: true },
   spend: { load: async () => (await import("./spend.ts")).spend },
   faults: {

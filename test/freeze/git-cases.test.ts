@@ -1,9 +1,9 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hashBytes } from "../../shared/hash.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { commit, filesOf, freezeIn, refusal, write } from "./freezing.ts";
+import { commit, entriesOf, filesOf, freezeIn, refusal, write } from "./freezing.ts";
 
 function history(prefix = "") {
   const folder = scratchFolder();
@@ -119,4 +119,23 @@ test.each([
 ])("%j is refused", async (change, words) => {
   const { folder, bug } = history();
   expect((await refusal(freezeWith(folder, [{ ...bug, ...change }]))).message).toContain(words);
+});
+
+test("each commit gives its own content and mode for a path that they share", async () => {
+  const folder = scratchFolder();
+  const refs = [commit(folder, { run: "one" }), commit(folder, { run: "two" })];
+  chmodSync(join(folder, "run"), 0o755);
+  refs.push(commit(folder), commit(folder, { run: "one" }));
+  const cases = refs.map((ref, at) => ({ name: `c${at}`, prompt: "p", workspace: { git: ".", ref } }));
+  const frozen = await freezeWith(folder, cases);
+  const look = async ({ workspace }) => [
+    (await filesOf(frozen, workspace)).run,
+    (await entriesOf(frozen, workspace))[0].executable,
+  ];
+  expect(await Promise.all(frozen.manifest.cases.map(look))).toEqual([
+    ["one", false],
+    ["two", false],
+    ["two", true],
+    ["one", true],
+  ]);
 });

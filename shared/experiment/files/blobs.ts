@@ -5,16 +5,18 @@ import type { FrozenBlob } from "../request.ts";
 import { type FileSource, streamOf } from "./file-source.ts";
 import { compareText, folderOf, upFrom } from "./paths.ts";
 
-/** An entry of a tree that is being put together. A file knows how to open itself. */
-export type Item =
-  (Extract<TreeEntry, { type: "file" }> & Pick<FrozenBlob, "open">) | Exclude<TreeEntry, { type: "file" }>;
+/** A file knows how to open itself. */
+export type FileItem = Extract<TreeEntry, { type: "file" }> & Pick<FrozenBlob, "open">;
+
+/** An entry of a tree that is being put together. */
+export type Item = FileItem | Exclude<TreeEntry, { type: "file" }>;
 
 export async function fileItem(
   source: FileSource,
   from: string,
   path: string,
   executable: boolean,
-): Promise<Item> {
+): Promise<FileItem> {
   return { type: "file", path, executable, ...(await source.digest(from)), open: () => source.open(from) };
 }
 
@@ -28,6 +30,15 @@ export function entryOf(item: Item): TreeEntry {
   if (item.type !== "file") return item;
   const { open: _, ...entry } = item;
   return entry;
+}
+
+function listingOf(sorted: Item[]): Uint8Array<ArrayBuffer> {
+  return canonicalJson({ entries: sorted.map(entryOf) });
+}
+
+/** A listing is made again when it is sent. Trees share their items, and could not share their bytes. */
+function opening(sorted: Item[]): FrozenBlob["open"] {
+  return () => streamOf(listingOf(sorted));
 }
 
 export class Blobs {
@@ -49,11 +60,11 @@ export class Blobs {
     }
     const sorted = [...byPath.values()].sort((a, b) => compareText(a.path, b.path));
     for (const item of sorted) {
-      if (item.type === "file") this.all.set(item.hash, { size: item.size, open: item.open });
+      if (item.type === "file") this.all.set(item.hash, item);
     }
-    const bytes = canonicalJson({ entries: sorted.map(entryOf) });
+    const bytes = listingOf(sorted);
     const hash = await hashBytes(bytes);
-    this.all.set(hash, { size: bytes.length, open: () => streamOf(bytes) });
+    this.all.set(hash, { size: bytes.length, open: opening(sorted) });
     this.#trees.set(items, hash);
     return hash;
   }

@@ -1,7 +1,8 @@
 import type { Hash } from "../../hash.ts";
 
 export type Entry =
-  | { type: "file"; executable: boolean; size?: number }
+  /** Files with the same `id`, such as git's, have the same content. */
+  | { type: "file"; executable: boolean; size?: number; id?: string }
   | { type: "folder" }
   | { type: "symlink"; target: string }
   /** Something that cannot be frozen, such as "a socket". */
@@ -29,6 +30,8 @@ export interface FileSource {
   locate?(absolute: string): string | undefined;
   /** Whether git tracks this file, or one in this folder, though a rule ignores it. */
   isTracked?(path: string): Promise<boolean>;
+  /** As in a commit, all of whose files git tracks. */
+  ignoresNothing?: true;
   /** Ignore rules for the whole root, beside those of its .gitignore files. */
   excludes?(): Promise<string>;
 }

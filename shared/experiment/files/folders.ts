@@ -1,7 +1,7 @@
 import { LIMITS } from "../limits.ts";
 import type { Notices, Omission } from "../notices.ts";
 import type { Place } from "../reading/place.ts";
-import { fileItem, type Item } from "./blobs.ts";
+import { type FileItem, fileItem, type Item } from "./blobs.ts";
 import type { Entry, FileSource, Found } from "./file-source.ts";
 import { IgnoreRules } from "./ignore-rules.ts";
 import { compareText, join, nameOf, relativeTo, upFrom } from "./paths.ts";
@@ -30,6 +30,8 @@ export class Folders {
   readonly answers = new Set<string>();
   readonly #notices: Notices;
   readonly #sources = new Map<FileSource, { rules: IgnoreRules; read: Map<string, Item[]> }>();
+  /** By path. Commits have most of their files in common, and a suite may name hundreds of commits. */
+  readonly #lastAt = new Map<string, { id: string; item: FileItem }>();
 
   constructor(notices: Notices) {
     this.#notices = notices;
@@ -63,7 +65,13 @@ export class Folders {
     const items: Item[] = [];
     for (const [path, entry] of await this.#list(folder, place, reading, known.rules)) {
       const inner = relativeTo(top, path);
-      if (entry.type === "file") items.push(await fileItem(source, path, inner, entry.executable));
+      if (entry.type === "file") {
+        const last = this.#lastAt.get(inner);
+        const isSame = last && last.id === entry.id && last.item.executable === entry.executable;
+        const item = isSame ? last.item : await fileItem(source, path, inner, entry.executable);
+        if (entry.id && !isSame) this.#lastAt.set(inner, { id: entry.id, item });
+        items.push(item);
+      }
       if (entry.type === "folder") items.push({ type: "folder", path: inner });
       if (entry.type !== "symlink") continue;
       if (reading.repository === undefined && !(await follow(source, top, inner, top))) {
@@ -96,7 +104,8 @@ export class Folders {
       for (const [name, entry] of [...entries].sort(([a], [b]) => compareText(a, b))) {
         if (LITTER.test(name) || name === reading.without) continue;
         const path = join(folder, name);
-        const ignored = inIgnored || (await rules.ignores(path, entry.type === "folder"));
+        const ignored =
+          !source.ignoresNothing && (inIgnored || (await rules.ignores(path, entry.type === "folder")));
         let omission: Omission | undefined;
         if (
           reading.forAgent &&

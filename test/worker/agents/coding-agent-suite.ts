@@ -222,6 +222,8 @@ export function codingAgentSuite({ agent, otherModel, shell, delegate, loadSkill
             name,
             prompt: `case ${name}`,
             ...bug,
+            // So the hook is seen to work both over prepared files and without.
+            prepare: name === "hasty" ? "true" : undefined,
           })),
         },
         {

@@ -1,6 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { readdirSync, writeFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { applyPatch } from "diff";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -33,19 +34,35 @@ describe("the blob cache", () => {
     expect(readdirSync(`${folder}/${project}`)).toEqual([]);
     writeFileSync(`${folder}/${project}/${name}`, "damaged");
     expect(cache.read("a", name)).toBeUndefined();
-    await expect(buffer(cache.stream("a", name, 10))).rejects.toThrow("does not match");
+    await expect(buffer(cache.stream("a", name))).rejects.toThrow("does not match");
     expect(cache.has("a", name)).toBe(false);
   });
 
   test("drops what was used longest ago, counting what an earlier process left", async () => {
     const folder = scratchFolder();
-    const blobs = [blobOf(400), blobOf(400), blobOf(400)];
-    const earlier = new BlobCache(folder, 1000);
+    const blobs = [blobOf(40_000), blobOf(40_000), blobOf(40_000), blobOf(200_000)];
+    const earlier = new BlobCache(folder, 100_000);
     for (const { name, bytes } of blobs.slice(0, 2)) await earlier.write("a", name, [bytes]);
-    const cache = new BlobCache(folder, 1000);
+    await sleep(20);
+    const cache = new BlobCache(folder, 100_000);
     cache.read("a", blobs[0].name);
-    await cache.write("a", blobs[2].name, [blobs[2].bytes]);
-    expect(blobs.map(({ name }) => cache.has("a", name))).toEqual([true, false, true]);
+    const keptAfter = async ({ name, bytes }) => {
+      await cache.write("a", name, [bytes]);
+      return blobs.map((blob) => cache.has("a", blob.name));
+    };
+    expect(await keptAfter(blobs[2])).toEqual([true, false, true, false]);
+    expect(await keptAfter(blobs[3])).toEqual([false, false, false, true]);
+  });
+
+  test("stays within its size while several processes each write a little", async () => {
+    const folder = scratchFolder();
+    const blobs = Array.from({ length: 60 }, () => blobOf(4096));
+    const kept = () => blobs.filter(({ name }) => new BlobCache(folder, 0).has("a", name)).length;
+    for (const { name, bytes } of blobs) {
+      await new BlobCache(folder, 20 * 4096).write("a", name, [bytes]);
+      expect(kept()).toBeLessThanOrEqual(20);
+    }
+    expect(kept()).toBeGreaterThanOrEqual(18);
   });
 });
 

@@ -2,20 +2,18 @@ import { createHash, hash as hashOf, randomUUID } from "node:crypto";
 import {
   closeSync,
   createReadStream,
-  existsSync,
   fstatSync,
   mkdirSync,
   openSync,
-  readdirSync,
   readFileSync,
   renameSync,
-  rmSync,
-  statSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Hash } from "../../shared/hash.ts";
+import { DiskBudget } from "./disk-budget.ts";
 
 type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
@@ -34,20 +32,33 @@ export async function* checked(hash: Hash, chunks: Chunks): AsyncGenerator<Uint8
   if (digest.digest("hex") !== hash) throw new CorruptBlob(hash);
 }
 
+/** False when there is no such file. */
+function noteUse(path: string): boolean {
+  const now = new Date();
+  try {
+    utimesSync(path, now, now);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    return false;
+  }
+}
+
 /** Downloaded blobs, apart for each project, and checked both on the way in and on the way out. */
 export class BlobCache {
-  /** Sizes by path, the least recently used first. */
-  private index: Map<string, number> | undefined;
-  private bytes = 0;
+  private readonly budget: DiskBudget;
   private readonly downloads = new Map<string, Promise<void>>();
 
   constructor(
     private readonly folder: string,
-    private readonly maxBytes: number,
-  ) {}
+    maxBytes: number,
+  ) {
+    this.budget = new DiskBudget(folder, maxBytes);
+  }
 
+  /** Asking counts as a use. */
   has(project: string, hash: Hash): boolean {
-    return existsSync(this.pathOf(project, hash));
+    return noteUse(this.pathOf(project, hash));
   }
 
   /** Trials of one case start together. Each waits for the one before, and then finds little left to download. */
@@ -67,7 +78,7 @@ export class BlobCache {
     try {
       for await (const chunk of checked(hash, chunks)) writeFileSync(file, chunk);
       renameSync(partial, path);
-      this.noteUse(path, fstatSync(file).size);
+      await this.budget.charge(path, fstatSync(file).size);
     } catch (error) {
       await rm(partial, { force: true });
       throw error;
@@ -79,17 +90,14 @@ export class BlobCache {
   /** Undefined when it is missing or damaged. A small file is read several times faster without the thread pool. */
   read(project: string, hash: Hash): Uint8Array | undefined {
     const path = this.pathOf(project, hash);
-    if (!existsSync(path)) return undefined;
+    if (!noteUse(path)) return undefined;
     const bytes = readFileSync(path);
-    if (hashOf("sha256", bytes) !== hash) return undefined;
-    this.noteUse(path, bytes.length);
-    return bytes;
+    return hashOf("sha256", bytes) === hash ? bytes : undefined;
   }
 
   /** For a large blob, whose damage shows only at its end. The next attempt then downloads it afresh. */
-  async *stream(project: string, hash: Hash, size: number): AsyncGenerator<Uint8Array> {
+  async *stream(project: string, hash: Hash): AsyncGenerator<Uint8Array> {
     const path = this.pathOf(project, hash);
-    this.noteUse(path, size);
     try {
       yield* checked(hash, createReadStream(path));
     } catch (error) {
@@ -100,28 +108,5 @@ export class BlobCache {
 
   private pathOf(project: string, hash: Hash): string {
     return join(this.folder, hashOf("sha256", project).slice(0, 32), hash);
-  }
-
-  private noteUse(path: string, size: number): void {
-    this.index ??= this.scan();
-    this.bytes += size - (this.index.get(path) ?? 0);
-    this.index.delete(path);
-    this.index.set(path, size);
-    for (const [oldest, bytes] of this.index) {
-      if (this.bytes <= this.maxBytes || oldest === path) return;
-      rmSync(oldest, { force: true });
-      this.index.delete(oldest);
-      this.bytes -= bytes;
-    }
-  }
-
-  private scan(): Map<string, number> {
-    const found = readdirSync(this.folder, { recursive: true, encoding: "utf8" }).flatMap((name) => {
-      const path = join(this.folder, name);
-      const stats = statSync(path, { throwIfNoEntry: false });
-      return stats?.isFile() ? [{ path, size: stats.size, at: stats.mtimeMs }] : [];
-    });
-    this.bytes = found.reduce((sum, { size }) => sum + size, 0);
-    return new Map(found.sort((a, b) => a.at - b.at).map(({ path, size }) => [path, size]));
   }
 }

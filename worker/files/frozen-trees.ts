@@ -44,7 +44,7 @@ export function treeReader({ cache, project, leases, lease, persist }: TreeSourc
   async function open({ hash, size }: BlobRef): ReturnType<RegularFile["open"]> {
     if (size <= SMALL_BLOB_BYTES) return bytesOf(hash);
     if (!cache.has(project, hash)) await download(hash);
-    return cache.stream(project, hash, size);
+    return cache.stream(project, hash);
   }
 
   async function load(hash: Hash): Promise<Files> {

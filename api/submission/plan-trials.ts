@@ -2,15 +2,31 @@ import { sql } from "drizzle-orm";
 import stringify from "safe-stable-stringify";
 import { type Manifest, needsPrecheck } from "../../shared/manifest/manifest.ts";
 import { outlineOf } from "../../shared/results/outline.ts";
-import { chunksOf, type Database, instant } from "../db/database.ts";
+import { type Database, instant } from "../db/database.ts";
 import type { ExperimentRow } from "../db/tables/experiments.ts";
 import { reuses } from "../lifecycle/reuse.ts";
 
+/** Postgres holds several copies of a statement's text, and the embedded one never gives memory back. */
+const STATEMENT_CHARACTERS = 1_000_000;
+
 /** Neither JSON nor a name holds a raw tab or line feed. */
+function* batchesOfLines(cases: Manifest["cases"]): Generator<string[]> {
+  const lines: string[] = [];
+  let characters = 0;
+  for (const each of cases) {
+    const line = `${each.name}\t${JSON.stringify(outlineOf(each))}\t${stringify(each)}`;
+    lines.push(line);
+    characters += line.length;
+    if (characters < STATEMENT_CHARACTERS) continue;
+    yield lines.splice(0);
+    characters = 0;
+  }
+  if (lines.length > 0) yield lines;
+}
+
 async function insertCases(tx: Database, experiment: string, { cases }: Manifest): Promise<void> {
   let first = 0;
-  for (const some of chunksOf(cases, 2000)) {
-    const lines = some.map((each) => `${each.name}\t${JSON.stringify(outlineOf(each))}\t${stringify(each)}`);
+  for (const lines of batchesOfLines(cases)) {
     await tx.execute(
       sql`insert into cases (experiment, number, name, outline, body, hash)
           select ${experiment}, ${first}::integer + place - 1, split_part(line, E'\t', 1), split_part(line, E'\t', 2),
@@ -18,7 +34,7 @@ async function insertCases(tx: Database, experiment: string, { cases }: Manifest
           from string_to_table(${lines.join("\n")}, E'\n') with ordinality as given (line, place),
             split_part(line, E'\t', 3) as body`,
     );
-    first += some.length;
+    first += lines.length;
   }
 }
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { everyPage, REPORT_PAGE_ITEMS } from "../../shared/protocol/pages.ts";
 import type { Trial } from "../../shared/results/trial.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { CHAT, experiment } from "./samples.ts";
+import { CHAT, casesOf, experiment } from "./samples.ts";
 import { inProcess, newTeam, onPglite, servedFromPglite } from "./servers.ts";
 
 const database = onPglite();
@@ -21,6 +21,16 @@ test("past one page, the result and the ATIF report have each trial once, with i
   const trajectories = await new Response(await experiments.streamReport(id, "atif")).json();
   expect(trajectories.map(({ session_id, steps }) => `${session_id} ${steps[1].message}`).sort()).toEqual(
     result.trials.map((trial) => `${trial.id} yes, ${trial.id}`).sort(),
+  );
+});
+
+test("long prompts, which are stored in several statements, stay with their cases", async () => {
+  const { experiments } = await newTeam(inProcess(await database));
+  const cases = casesOf(8).map((each, n) => ({ ...each, turns: [{ prompt: String(n).repeat(400_000) }] }));
+  const { id } = await experiments.submit(experiment(cases));
+  expect((await experiments.manifest(id)).cases).toEqual(cases);
+  expect((await experiments.result(id)).trials.map((trial) => trial.case)).toEqual(
+    cases.map(({ name }) => name),
   );
 });
 

@@ -9,6 +9,7 @@ import { DEFAULT_OUTPUT_BYTES } from "./run-command.ts";
 import { type Job, type JobResult, SandboxError } from "./sandbox.ts";
 import { commandLine, quote } from "./shell.ts";
 import type { SizedTar } from "./sized-tar.ts";
+import { untilAborted } from "./until-aborted.ts";
 
 const UNPACK_TIMEOUT_MS = 10 * 60_000;
 /** The first byte of the output, written before any untrusted code has run. */
@@ -95,7 +96,6 @@ async function* jobInput(
 export async function runJob(box: Box, job: Job, tar: SizedTar): Promise<JobResult> {
   const stop = new AbortController();
   const signal = job.signal ? AbortSignal.any([job.signal, stop.signal]) : stop.signal;
-  const stopped = signal.aborted ? Promise.resolve() : once(signal, "abort").then(() => {});
   let timer = setTimeout(() => stop.abort("unpack_failed"), UNPACK_TIMEOUT_MS);
   let startedAt: number | undefined;
   let room = job.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES;
@@ -119,7 +119,10 @@ export async function runJob(box: Box, job: Job, tar: SizedTar): Promise<JobResu
   // If the box ends before it has read all of this, its exit says why.
   pipeline(jobInput(job, box.layout, tar, marker), box.stdin, { end: false }).catch(() => {});
 
-  const exitCode = await Promise.race([drained.then(() => box.exitCode), stopped]);
+  const exitCode = await untilAborted(
+    drained.then(() => box.exitCode),
+    signal,
+  ).catch(() => undefined);
   clearTimeout(timer);
   job.signal?.throwIfAborted();
   const durationMs = startedAt === undefined ? 0 : performance.now() - startedAt;

@@ -1,7 +1,7 @@
+import { untilAborted } from "../../sandbox/until-aborted.ts";
 import type { AgentRun } from "../../shared/evidence/evidence.ts";
 import { lastLine } from "../excerpts.ts";
 import type { TrialGateway } from "../gateway/types.ts";
-import { untilAborted } from "../gateway/until-aborted.ts";
 import type { AgentClock } from "./agent-clock.ts";
 import {
   AgentFailed,

@@ -6,6 +6,7 @@ import {
   SandboxError,
   type SandboxSpec,
 } from "../../sandbox/sandbox.ts";
+import { untilAborted } from "../../sandbox/until-aborted.ts";
 import { modelFor } from "../../shared/manifest/agent.ts";
 import type { Adapter, AgentContext } from "../adapters/adapter.ts";
 import { watchBehaviour } from "../behaviour/watch.ts";
@@ -13,7 +14,6 @@ import { endOf } from "../excerpts.ts";
 import { textFiles, textOf } from "../files/files.ts";
 import { packFiles } from "../files/pack.ts";
 import type { TrialGateway } from "../gateway/types.ts";
-import { untilAborted } from "../gateway/until-aborted.ts";
 import { AgentFailed, blameExperiment, InvalidExperiment } from "./endings.ts";
 import { exportWork } from "./export-work.ts";
 import { placeAgentFiles, placeWorkspace, unpackTree } from "./fill-sandbox.ts";

@@ -6,10 +6,10 @@ import {
   type Limits,
   type SandboxSpec,
 } from "../../sandbox/sandbox.ts";
+import { untilAborted } from "../../sandbox/until-aborted.ts";
 import type { Pins } from "../../shared/evidence/measurement.ts";
 import { imagePin } from "../../shared/evidence/pin-keys.ts";
 import type { Adapter, Installation } from "../adapters/adapter.ts";
-import { untilAborted } from "../gateway/until-aborted.ts";
 import { blameExperiment } from "./endings.ts";
 import { agreeOnPins } from "./pins.ts";
 import { prepareAgent, prepareCase } from "./prepare.ts";

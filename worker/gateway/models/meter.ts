@@ -1,5 +1,5 @@
+import { untilAborted } from "../../../sandbox/until-aborted.ts";
 import { LEASE_ENDED, type TrialState } from "../trial-state.ts";
-import { untilAborted } from "../until-aborted.ts";
 
 export interface Spend {
   tokens: number;

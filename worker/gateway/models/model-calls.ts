@@ -1,4 +1,5 @@
 import { addAbortListener } from "node:events";
+import { untilAborted } from "../../../sandbox/until-aborted.ts";
 import { NO_TOKENS, type Tokens } from "../../../shared/admission/prices.ts";
 import type { Step } from "../../../shared/evidence/trajectory.ts";
 import { checkHostedTools } from "../egress/hosted-tools.ts";
@@ -10,7 +11,6 @@ import { LONGEST_MODEL_NAME } from "../protocols/reply.ts";
 import { Refusal } from "../refusal.ts";
 import { label, type TrialState } from "../trial-state.ts";
 import type { Metered, TrialOptions } from "../types.ts";
-import { untilAborted } from "../until-aborted.ts";
 import type { Caller, Forward } from "../upstream/forwarder.ts";
 import type { Try } from "../upstream/try-provider.ts";
 import { type Billable, bill, mostFor } from "./billing.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { untilAborted } from "../until-aborted.ts";
+import { untilAborted } from "../../../sandbox/until-aborted.ts";
 
 /** One provider's parallel calls and its back-off, shared by all the trials of a worker. */
 export class ProviderQueue {

@@ -67,6 +67,16 @@ export function manyTrials(): AsyncIterable<Row> {
   });
 }
 
+export function longPrompts(): AsyncIterable<Row> {
+  return growth(2000, async function* (size) {
+    const cases = questions(size).map((each) =>
+      JSON.stringify({ ...each, prompt: each.prompt.padEnd(50_000, " Why?") }),
+    );
+    const project = await projectOf({ cases: "cases.jsonl" }, { "cases.jsonl": cases.join("\n") });
+    yield* commands(project, `${count(size)} prompts of 50 KB`, ["plan", "run", "show"]);
+  });
+}
+
 export function manyCases(): AsyncIterable<Row> {
   return growth(100_000, async function* (cases) {
     const rows = questions(cases).map(({ name, prompt }) => `${name},${prompt}\n`);

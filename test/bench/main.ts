@@ -36,6 +36,11 @@ const BENCHMARKS: Record<string, Entry> = {
   "long-trajectory": { load: async () => (await import("./commands.ts")).longTrajectory, needs: ["time"] },
   action: { load: async () => (await import("./commands.ts")).action },
   "many-cases": { load: async () => (await import("./commands.ts")).manyCases, needs: ["time"], long: true },
+  "long-prompts": {
+    load: async () => (await import("./commands.ts")).longPrompts,
+    needs: ["time"],
+    long: true,
+  },
   "many-trials": {
     load: async () => (await import("./commands.ts")).manyTrials,
     needs: ["time"],

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import type { Backend } from "../../sandbox/sandbox.ts";
-import { describeWith } from "../support/services.ts";
+import { describeWith, isolationNeeds } from "../support/services.ts";
 import { type Api, backendOf, inline, startApi, type Team } from "./harness.ts";
 
 const agent = { adapter: "command", run: "sh" };
@@ -83,3 +83,24 @@ describeWith(["postgres", "bubblewrap"], "tests that ask git", () => {
     });
   });
 });
+
+for (const isolation of ["container", "gvisor"] as const) {
+  describeWith(["postgres", ...isolationNeeds[isolation]], `tests that ask git, under ${isolation}`, () => {
+    test("do not keep the agent from renaming a folder", async () => {
+      const team = await (await startApi()).team();
+      await team.worker({ backend: await backendOf(isolation) });
+      const moving = { repository: true, setup: inline({ "old/a.txt": "a\n" }) };
+      const cases = [
+        { prompt: "git mv old new", verify: "git status --porcelain | grep -q 'D old/a.txt'" },
+        {
+          prompt: "git mv old new && git commit -qm Move",
+          verify: "git log --format=%s --follow new/a.txt | grep -q Initial",
+        },
+      ].map((each) => ({ ...each, ...moving, verify: `test -f new/a.txt && ${each.verify}` }));
+      expect((await team.run({ agent, cases })).trials).toMatchObject([
+        { violations: [] },
+        { violations: [] },
+      ]);
+    });
+  });
+}

@@ -47,7 +47,11 @@ function watchdog(trial: Trial): <T>(ms: number, call: () => Promise<T>) => Prom
   };
 }
 
-async function startSandbox(trial: Trial, { backend, holds }: Stage, spec: SandboxSpec): Promise<Sandbox> {
+async function startSandbox(
+  trial: Trial,
+  { backend, agent: { holds } }: Stage,
+  spec: SandboxSpec,
+): Promise<Sandbox> {
   const sandbox = await backend.start(spec, trial.held.signal);
   trial.defer(() => sandbox.close());
   try {
@@ -74,11 +78,12 @@ export async function openSandboxSession(
 ): Promise<Session> {
   const { agent, design } = trial;
   const { tools, pins } = await untilAborted(installAgent(trial, stage, adapter), trial.held.signal);
-  const spec = { ...stage.spec, tools };
+  const spec = { ...stage.agent.spec, tools };
   const { standby } = trial.workshop;
-  const verifier = trial.case.verify && stage.spec;
+  const verifier = trial.case.verify && stage.verifier.spec;
   // No sandbox waits with this case's layer, since the next trial is of another case. The verifier's starts at once.
-  if (stage.holds.workspace) standby.ahead({ verifier, count: 1 });
+  const hasOwnLayer = stage.verifier.holds.workspace;
+  if (hasOwnLayer) standby.ahead({ verifier, count: 1 });
   const sandbox = await startSandbox(trial, stage, spec).catch(blameExperiment);
   const port = sandbox.forward((connection) => gateway.accept(connection));
   const { model } = modelFor(agent, trial.case.category);
@@ -116,7 +121,7 @@ export async function openSandboxSession(
     readTreeFile: async (tree, path) => (await textOf((await trial.readTree(tree)).get(path))) ?? null,
   });
 
-  const agentEnded = stage.holds.workspace
+  const agentEnded = hasOwnLayer
     ? undefined
     : standby.whileRunning({ agent: spec, verifier, count: trial.memory.trials });
   trial.defer(async () => agentEnded?.());
@@ -131,7 +136,7 @@ export async function openSandboxSession(
         within(HALT_MS, async () => {
           agentEnded?.();
           const limit = await sandbox.halt();
-          if (limit) throw limitFailure(limit, stage.spec.limits);
+          if (limit) throw limitFailure(limit, spec.limits);
         }),
       behaviour: (trajectory, finished) => within(EXPORT_MS, () => watch.finish({ trajectory, finished })),
       exportWork: () => within(EXPORT_MS, () => exportWork(trial, sandbox)),

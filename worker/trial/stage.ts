@@ -2,6 +2,7 @@ import {
   type Backend,
   DEFAULT_LIMITS,
   type Image,
+  type Layer,
   type Limit,
   type Limits,
   type SandboxSpec,
@@ -15,12 +16,17 @@ import { agreeOnPins } from "./pins.ts";
 import { prepareAgent, prepareCase } from "./prepare.ts";
 import type { Trial } from "./trial.ts";
 
-/** What the agent's sandbox and the verifier's both start from. */
-export interface Stage {
-  backend: Backend;
+/** What a sandbox starts from. */
+interface Start {
   spec: SandboxSpec;
   /** Whether a prepared layer already holds the agent's `files`, and the case's workspace. */
   holds: { files: boolean; workspace: boolean };
+}
+
+export interface Stage {
+  backend: Backend;
+  agent: Start;
+  verifier: Start;
   pins: Pins;
 }
 
@@ -63,10 +69,15 @@ export async function setStage(trial: Trial): Promise<Stage> {
     .filter((place) => !/^(?:~|\/workspace)(?:\/|$)/.test(place));
   const ofAgent = await prepareAgent(trial, backend, { ...bare, places });
   const ofCase = await prepareCase(trial, backend, bare);
+  const startFrom = (workspace?: Layer): Start => ({
+    spec: { ...bare, places, prepared: [ofAgent, workspace].filter((layer) => layer !== undefined) },
+    holds: { files: ofAgent !== undefined, workspace: workspace !== undefined },
+  });
+  // A layer's folders cannot be renamed, so the agent is spared one that is there only for the tests' git.
   return {
     backend,
-    spec: { ...bare, places, prepared: [ofAgent, ofCase].filter((layer) => layer !== undefined) },
-    holds: { files: ofAgent !== undefined, workspace: ofCase !== undefined },
+    agent: startFrom(trial.case.prepare ? ofCase : undefined),
+    verifier: startFrom(ofCase),
     pins,
   };
 }

@@ -34,7 +34,7 @@ function witnessFor(line: string, scene: Scene, { written }: Sifted): Witness {
 
 /** One tar, in which no entry replaces another or lies below a symlink. */
 function jobFiles(
-  stage: Stage,
+  { verifier }: Stage,
   scene: Scene,
   sifted: Sifted,
   run: AgentRun,
@@ -42,7 +42,7 @@ function jobFiles(
 ): Pick<Job, "tar" | "remove"> {
   const fits = fitsBeside(new Map([...sifted.written, ...scene.hidden]));
   const removed = new Set(sifted.removed);
-  const start = stage.holds.workspace ? NO_FILES : scene.start;
+  const start = verifier.holds.workspace ? NO_FILES : scene.start;
   const ofRun = textFiles({
     answer: run.turns.at(-1)?.answer ?? "",
     "trajectory.json": JSON.stringify(run.trajectory),
@@ -50,7 +50,7 @@ function jobFiles(
   // Build tools and Python's cache go by whole seconds: the hidden files must be newer than what the agent built.
   const changedAt = Date.now() - 1000;
   return {
-    remove: stage.spec.prepared?.length ? sifted.removed : [],
+    remove: verifier.spec.prepared?.length ? sifted.removed : [],
     tar: packFiles(
       {
         folder: "workspace/",
@@ -76,9 +76,9 @@ async function runTests(
   const witness = witnessFor(line, scene, sifted);
 
   // For the same reason as in `jobFiles`, the changes must be a whole second newer than what `prepare` built.
-  if (stage.holds.workspace)
+  if (stage.verifier.holds.workspace)
     await pause(Math.max(0, trial.memory.preparedAt + 2000 - Date.now()), trial.held.signal);
-  const result = await stage.backend.runOnce(stage.spec, {
+  const result = await stage.backend.runOnce(stage.verifier.spec, {
     ...jobFiles(stage, scene, sifted, run, witness.files),
     run: witness.run,
     collect: `/${FOLDER}/${RECORDS}`,

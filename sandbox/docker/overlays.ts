@@ -45,8 +45,8 @@ export async function mountOverlays(
     if (!writes || holder.stdout.read() === null) throw new Error(holder.stderr());
     const overlays = folders.map(({ folder, name, layers }) => {
       const lowers = layers.map((index) => `${layerPaths[index]}/${name}`).join(":");
-      // With redirects, a renamed folder would keep files that the writes do not show.
-      const o = `lowerdir=${lowers},upperdir=${writes.Source}/${name},workdir=${writes.Source}/work${name},redirect_dir=off`;
+      // Without redirects, a prepared folder could not be renamed.
+      const o = `lowerdir=${lowers},upperdir=${writes.Source}/${name},workdir=${writes.Source}/work${name},redirect_dir=on`;
       return anonymousVolume(folder, { type: "overlay", device: "overlay", o });
     });
     return { mounts: overlays, volumesFrom: [`${Id}:ro`], letGo: holder.remove };

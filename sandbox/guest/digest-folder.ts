@@ -3,7 +3,7 @@ import { type Dirent, readFileSync } from "node:fs";
 import ignore, { type Ignore } from "ignore";
 import { fingerprint } from "./fingerprint.ts";
 import { AFRESH, type LookUp } from "./look-up.ts";
-import { type Overlay, untouchedIn } from "./overlay.ts";
+import { type Overlay, surveyOverlay } from "./overlay.ts";
 
 /** What running tests, installing or committing writes. */
 const BY_PRODUCTS = new Set([
@@ -65,6 +65,7 @@ function pairUp(now: Dirent[], prepared: Dirent[]): [string, Sides][] {
  */
 export function digestFolder(root: string, overlay?: Overlay, files: LookUp = AFRESH): string {
   const hash = createHash("sha256");
+  const untouchedIn = surveyOverlay(root, overlay, files);
   const fingerprintOf = (path: string): string => fingerprint(path, files.stat(path));
 
   function addFile(path: string, { now, prepared: [prepared] }: Sides): void {
@@ -88,7 +89,7 @@ export function digestFolder(root: string, overlay?: Overlay, files: LookUp = AF
         start: folder.length,
       });
     }
-    const isUntouched = untouchedIn(overlay, folder);
+    const isUntouched = untouchedIn(folder);
     for (const [name, child] of pairUp(now, prepared)) {
       const path = folder + name;
       if ((child.now && isUntouched(name.replace("/", ""))) || isIgnored(path, rules)) continue;

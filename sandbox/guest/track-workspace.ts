@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { WorkspaceChanges } from "../sandbox.ts";
 import { fingerprint } from "./fingerprint.ts";
 import type { LookUp } from "./look-up.ts";
-import { type Overlay, unlessMissing, untouchedIn } from "./overlay.ts";
+import { type Overlay, surveyOverlay, type Untouched, unlessMissing } from "./overlay.ts";
 
 export interface Differences extends Pick<WorkspaceChanges, "files" | "removed"> {
   emptyFolders: string[];
@@ -31,7 +31,7 @@ export function trackWorkspace(
       .flatMap(({ name }) => (name === ".git" ? [] : name));
   }
 
-  function readNow(path: string, readFile: typeof fingerprint): Entry | undefined {
+  function readNow(path: string, readFile: typeof fingerprint, untouchedIn: Untouched): Entry | undefined {
     const full = join(root, path);
     const stats = statOf(full);
     if (!stats || !(stats.isDirectory() || stats.isFile() || stats.isSymbolicLink())) return undefined;
@@ -39,13 +39,17 @@ export function trackWorkspace(
     const readable = stats.isDirectory() ? 0o500 : 0o400;
     if ((stats.mode & readable) !== readable) chmodSync(full, stats.mode | readable);
     if (!stats.isDirectory()) return readFile(full, stats);
-    const isUntouched = untouchedIn(overlay, path);
+    const isUntouched = untouchedIn(path);
     const children = new Map<string, Entry>();
     for (const name of namesIn(full)) {
-      const child = isUntouched(name) ? AS_PREPARED : readNow(join(path, name), readFile);
+      const child = isUntouched(name) ? AS_PREPARED : readNow(join(path, name), readFile, untouchedIn);
       if (child) children.set(name, child);
     }
     return children;
+  }
+
+  function readAll(readFile: typeof fingerprint): Entry {
+    return readNow("", readFile, surveyOverlay(root, overlay, files())) ?? new Map();
   }
 
   function readPrepared(path: string): Exclude<Entry, symbol> | undefined {
@@ -87,11 +91,16 @@ export function trackWorkspace(
 
   return {
     snapshot() {
-      start = readNow("", fingerprint) ?? new Map();
+      start = readAll(fingerprint);
     },
     changes() {
       const found: Differences = { files: [], removed: [], emptyFolders: [] };
-      compare("", start, readNow("", () => UNREAD) ?? new Map(), found);
+      compare(
+        "",
+        start,
+        readAll(() => UNREAD),
+        found,
+      );
       return found;
     },
   };

@@ -86,21 +86,24 @@ describeWith(["postgres", "bubblewrap"], "tests that ask git", () => {
 
 for (const isolation of ["container", "gvisor"] as const) {
   describeWith(["postgres", ...isolationNeeds[isolation]], `tests that ask git, under ${isolation}`, () => {
-    test("do not keep the agent from renaming a folder", async () => {
-      const team = await (await startApi()).team();
-      await team.worker({ backend: await backendOf(isolation) });
-      const moving = { repository: true, setup: inline({ "old/a.txt": "a\n" }) };
-      const cases = [
-        { prompt: "git mv old new", verify: "git status --porcelain | grep -q 'D old/a.txt'" },
-        {
-          prompt: "git mv old new && git commit -qm Move",
-          verify: "git log --format=%s --follow new/a.txt | grep -q Initial",
-        },
-      ].map((each) => ({ ...each, ...moving, verify: `test -f new/a.txt && ${each.verify}` }));
-      expect((await team.run({ agent, cases })).trials).toMatchObject([
-        { violations: [] },
-        { violations: [] },
-      ]);
-    });
+    test.each([undefined, "true"])(
+      "see a folder that the agent renamed, with prepare: %s",
+      async (prepare) => {
+        const team = await (await startApi()).team();
+        await team.worker({ backend: await backendOf(isolation) });
+        const moving = { repository: true, prepare, setup: inline({ "old/a.txt": "a\n" }) };
+        const cases = [
+          { prompt: "git mv old new", verify: "git status --porcelain | grep -q 'D old/a.txt'" },
+          {
+            prompt: "git mv old new && git commit -qm Move",
+            verify: "git log --format=%s --follow new/a.txt | grep -q Initial",
+          },
+        ].map((each) => ({ ...each, ...moving, verify: `test -f new/a.txt && ${each.verify}` }));
+        expect((await team.run({ agent, cases })).trials).toMatchObject([
+          { violations: [] },
+          { violations: [] },
+        ]);
+      },
+    );
   });
 }

@@ -23,6 +23,8 @@ import { localBox } from "./local-box.ts";
 import { openScratchFolders, removeScratch } from "./scratch-folders.ts";
 
 const SHARED_MEMORY = "/dev/shm";
+/** Layers up to this share of the disk are copied, because a folder in one of bubblewrap's overlays cannot be renamed. */
+const COPIED_SHARE = 1 / 3;
 const NAMESPACES = ["ipc", "pid", "net", "uts", "cgroup-try"].map((name) => `--unshare-${name}`);
 const ID = String(USER_ID);
 const ENV = { ...AGENT_ENV, LANG: "C.UTF-8", PATH: `${HOME}/.local/bin:${NODE_FOLDER}:${SYSTEM_PATH}` };
@@ -120,12 +122,17 @@ export async function bubblewrapDriver(
 
   async function launch(plan: BoxPlan, script: (layout: Layout) => string): Promise<Box> {
     const prepared = preparedFolders(plan);
-    if (prepared.length > 0) canOverlay ??= tryOverlay();
-    const overlaid = (await canOverlay) ? prepared : [];
+    const preparedBytes = plan.prepared.reduce((sum, { bytes }) => sum + bytes, 0);
+    const isLarge = preparedBytes > plan.limits.disk_bytes * COPIED_SHARE;
+    if (isLarge) canOverlay ??= tryOverlay();
+    const overlaid = isLarge && (await canOverlay) ? prepared : [];
     const writes = overlaid.length > 0 ? await makeScratch() : undefined;
     const layerPaths = plan.prepared.map(({ name }) => shelf.pathOf(name));
     const fresh = plan.folders.filter((folder) => !overlaid.some((other) => other.folder === folder));
-    const size = canSize ? ["--size", String(plan.limits.disk_bytes)] : [];
+    const sizeOf = (folder: string): string[] => {
+      const copied = prepared.some((other) => other.folder === folder) ? preparedBytes : 0;
+      return canSize ? ["--size", String(plan.limits.disk_bytes + copied)] : [];
+    };
     const { options, prefix } = identity(fresh);
     const layout: Layout = {
       root: "",
@@ -139,8 +146,8 @@ export async function bubblewrapDriver(
     const line = `${copyScript(overlaid.length > 0 ? [] : prepared, layout)}${script(layout)}`;
     const args = [
       ...[...confined, ...options, "--proc", "/proc", "--dev", "/dev"],
-      ...[TEMP, SHARED_MEMORY].flatMap((folder) => ["--perms", "1777", ...size, "--tmpfs", folder]),
-      ...fresh.flatMap((folder) => mountAt(folder, ...size, "--tmpfs")),
+      ...[TEMP, SHARED_MEMORY].flatMap((folder) => ["--perms", "1777", ...sizeOf(folder), "--tmpfs", folder]),
+      ...fresh.flatMap((folder) => mountAt(folder, ...sizeOf(folder), "--tmpfs")),
       ...Object.entries(plan.tools).flatMap(([tool, { name }]) =>
         readOnly(shelf.pathOf(name), `${TOOLS}/${tool}`),
       ),

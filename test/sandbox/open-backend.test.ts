@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openBackend } from "../../sandbox/open-backend.ts";
+import { DEFAULT_LIMITS } from "../../sandbox/sandbox.ts";
 import { describeWith, onCleanUp, requireProgram, scratchFolder } from "../support/services.ts";
 import { MiB, open, optionsFor, outputIn, processesWith, tarOf, useBackend } from "./fixtures.ts";
 
@@ -76,11 +77,23 @@ describeWith(["bubblewrap"], "bubblewrap", () => {
     const layer = await backend.layer({ key: "mkdir lib; echo 1 > lib/a", project: "test" }, () =>
       Promise.reject(),
     );
-    const sandbox = await backend.start(await bench.spec({ prepared: [layer] }));
+    const sandbox = await backend.start(
+      await bench.spec({ prepared: [layer], limits: { ...DEFAULT_LIMITS, disk_bytes: 20_000 } }),
+    );
     await sandbox.snapshot();
     await outputIn(sandbox, "cp lib/a lib/b");
     expect((await sandbox.changes(MiB)).files).toEqual([{ path: "lib/b", change: "added" }]);
     expect(messages).toEqual([expect.stringContaining("copied into each sandbox")]);
+  });
+
+  test("keeps a large layer's writes from other sandboxes, and finds them", async () => {
+    const prepared = [await bench.prepare("mkdir lib; head -c 2000000 /dev/zero > lib/big; echo 1 > lib/a")];
+    const spec = { prepared, limits: { ...DEFAULT_LIMITS, disk_bytes: 4 * MiB } };
+    const [first, second] = await Promise.all([bench.start(spec), bench.start(spec)]);
+    await first.snapshot();
+    await outputIn(first, "echo 2 > lib/a");
+    expect((await first.changes(MiB)).files).toEqual([{ path: "lib/a", change: "modified" }]);
+    expect(await outputIn(second, "cat lib/a")).toBe("1");
   });
 
   test("refuses a named image", async () => {

@@ -84,7 +84,7 @@ describeWith(["postgres", "bubblewrap"], "tests that ask git", () => {
   });
 });
 
-for (const isolation of ["container", "gvisor"] as const) {
+for (const isolation of ["namespace", "container", "gvisor"] as const) {
   describeWith(["postgres", ...isolationNeeds[isolation]], `tests that ask git, under ${isolation}`, () => {
     test.each([undefined, "true"])(
       "see a folder that the agent renamed, with prepare: %s",

@@ -73,7 +73,7 @@ export async function setStage(trial: Trial): Promise<Stage> {
     spec: { ...bare, places, prepared: [ofAgent, workspace].filter((layer) => layer !== undefined) },
     holds: { files: ofAgent !== undefined, workspace: workspace !== undefined },
   });
-  // Layers are slow to read, and bubblewrap cannot rename their folders. So the agent gets none for the tests' sake.
+  // Layers are slow to read, so the agent gets none for the tests' sake.
   return {
     backend,
     agent: startFrom(trial.case.prepare ? ofCase : undefined),

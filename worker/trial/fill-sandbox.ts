@@ -10,7 +10,7 @@ const COMMITTED_AT = "2020-01-01T00:00:00Z";
 
 const NO_GIT = 127;
 
-/** Left alone, git grows and shrinks its heap for each file, and with these it makes half of the system calls. */
+/** Left alone, git grows and shrinks its heap for each file, and under gVisor takes twice as long as with these. */
 const FRUGAL_GIT =
   "MALLOC_TOP_PAD_=16000000 git -c core.createObject=rename -c core.compression=1 -c gc.auto=0";
 
